@@ -15,7 +15,8 @@ import (
 // AppsTopic carries an app's name after its origins change.
 const AppsTopic = "apps"
 
-const maxOrigins = 100
+// MaxOrigins bounds the origins of one app.
+const MaxOrigins = 100
 
 var appName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
@@ -60,8 +61,8 @@ func checkApp(name string, origins []string) ([]string, error) {
 	if !appName.MatchString(name) {
 		problems.Add("app", "must be 1 to 64 letters, digits, dots, dashes or underscores, starting with a letter or digit")
 	}
-	if len(origins) == 0 || len(origins) > maxOrigins {
-		problems.Add("origins", "must list 1 to %d origins, such as https://app.example.com", maxOrigins)
+	if len(origins) == 0 || len(origins) > MaxOrigins {
+		problems.Add("origins", "must list 1 to %d origins, such as https://app.example.com", MaxOrigins)
 		origins = nil
 	}
 	var clean []string

@@ -62,6 +62,15 @@ func scanToken(row store.Row) (t Token, err error) {
 	return t, err
 }
 
+// newSecret starts a page token with its owner, as wire.TokenOwner describes.
+func newSecret(t Token) string {
+	prefix := "sw_" + string(t.Kind) + "_"
+	if t.Kind == KindPage {
+		prefix += hash(t.Principal().Subject.String())[:32] + "."
+	}
+	return prefix + rand.Text()
+}
+
 // A secret has 130 random bits, so a fast hash is enough.
 func hash(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
@@ -103,7 +112,7 @@ func insert(ctx context.Context, tx *store.Tx, t Token, lifetime time.Duration) 
 	if lifetime > 0 {
 		t.ExpiresAt = t.CreatedAt.Add(lifetime)
 	}
-	secret := "sw_" + string(t.Kind) + "_" + rand.Text()
+	secret := newSecret(t)
 	if _, err := tx.Exec(`INSERT INTO tokens (hash, `+tokenColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, NULL)`,
 		hash(secret), t.ID, t.Kind, t.Name, t.Role, t.App, t.Tenant, t.User, t.parentID, t.CreatedBy, t.CreatedAt, t.ExpiresAt); err != nil {
 		return Issued{}, err

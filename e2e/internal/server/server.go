@@ -1,0 +1,174 @@
+// Package server runs the real stepwell binary for tests.
+package server
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stepwell-run/stepwell/internal/apitest"
+)
+
+var buildDir string
+
+var build = sync.OnceValues(func() (path string, err error) {
+	if buildDir, err = os.MkdirTemp("", "stepwell-e2e-"); err != nil {
+		return "", err
+	}
+	path = filepath.Join(buildDir, "stepwell")
+	out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "github.com/stepwell-run/stepwell/server/cmd/stepwell").CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("build the server: %w\n%s", err, out)
+	}
+	return path, nil
+})
+
+// Binary returns the path of the program, which is built once for all tests.
+func Binary(t testing.TB) string {
+	t.Helper()
+	path, err := build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Cleanup removes the built program. TestMain calls it after the tests.
+func Cleanup() {
+	if buildDir != "" {
+		_ = os.RemoveAll(buildDir)
+	}
+}
+
+// Server is a "stepwell serve" process, with a client that is its admin.
+type Server struct {
+	apitest.Client
+	Data string
+	// SignInURL is the one-time link that the process printed, if it printed one.
+	SignInURL string
+
+	addr    string
+	env     []string
+	args    []string
+	process *exec.Cmd
+	exited  chan struct{}
+	output  *output
+}
+
+// Start serves a new data folder on a free port until the test ends. Args are
+// further flags, such as "--demo".
+func Start(t testing.TB, args ...string) *Server {
+	t.Helper()
+	return StartWithEnv(t, nil, args...)
+}
+
+// StartWithEnv is Start with environment variables, each as NAME=value. The
+// process inherits no others, so a developer's own keys never reach it.
+func StartWithEnv(t testing.TB, env []string, args ...string) *Server {
+	t.Helper()
+	s := &Server{Client: apitest.NewClient(t, "", ""), Data: t.TempDir(), addr: "127.0.0.1:0", env: env, args: args}
+	t.Cleanup(func() {
+		if s.Kill(); t.Failed() {
+			t.Logf("the server printed:\n%s", s.Output())
+		}
+	})
+	s.Restart()
+	token, err := s.Command("token", "create", "--role", "admin", "--data", s.Data).Output()
+	if err != nil {
+		t.Fatalf("create the admin token: %v", err)
+	}
+	s.Token = strings.TrimSpace(string(token))
+	return s
+}
+
+// Command prepares a stepwell command that calls this server as its admin.
+func (s *Server) Command(args ...string) *exec.Cmd {
+	cmd := exec.Command(Binary(s.T), args...)
+	cmd.Env = append(slices.Clone(s.env), "STEPWELL_URL="+s.URL, "STEPWELL_TOKEN="+s.Token)
+	return cmd
+}
+
+var (
+	listening = regexp.MustCompile(`is listening on (\S+)\n`)
+	signIn    = regexp.MustCompile(`http\S+/signin/\S+`)
+)
+
+// Restart kills the process if it is running, and starts another on the same
+// port and data. It returns once that one answers.
+func (s *Server) Restart() {
+	s.T.Helper()
+	s.Kill()
+	s.output = &output{}
+	process, exited := s.Command(append([]string{"serve", "--addr", s.addr, "--data", s.Data}, s.args...)...), make(chan struct{})
+	process.Stdout, process.Stderr = s.output, s.output
+	if err := process.Start(); err != nil {
+		s.T.Fatal(err)
+	}
+	s.process, s.exited = process, exited
+	go func() { _ = process.Wait(); close(exited) }()
+	apitest.Eventually(s.T, "the server listens", func() bool {
+		select {
+		case <-exited:
+			s.T.Fatalf("the server exited: %s", s.Output())
+		default:
+		}
+		return listening.MatchString(s.Output())
+	})
+	if s.URL == "" {
+		s.addr = listening.FindStringSubmatch(s.Output())[1]
+		s.URL = "http://" + s.addr
+	}
+	s.SignInURL = signIn.FindString(s.Output())
+}
+
+// Kill sends SIGKILL and waits for the process to end.
+func (s *Server) Kill() { s.end(os.Kill) }
+
+// Stop interrupts the process, waits for it to shut down, and returns its exit status.
+func (s *Server) Stop() int {
+	s.end(os.Interrupt)
+	return s.process.ProcessState.ExitCode()
+}
+
+func (s *Server) end(signal os.Signal) {
+	if s.process == nil {
+		return
+	}
+	s.HTTP.CloseIdleConnections()
+	if err := s.process.Process.Signal(signal); err != nil && !errors.Is(err, os.ErrProcessDone) {
+		s.T.Error(err)
+	}
+	<-s.exited
+}
+
+// PID returns the id of the current process.
+func (s *Server) PID() int { return s.process.Process.Pid }
+
+// Output returns what the current process has printed and logged.
+func (s *Server) Output() string {
+	if s.output == nil {
+		return ""
+	}
+	s.output.mu.Lock()
+	defer s.output.mu.Unlock()
+	return s.output.text.String()
+}
+
+type output struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.Write(p)
+}

@@ -1,0 +1,17 @@
+package assets
+
+import "net/http"
+
+// MountRuntime serves the browser runtime to every origin: the small script,
+// which browsers revalidate, and its parts, whose names change with their content.
+func (f *Files) MountRuntime(mux *http.ServeMux) {
+	open := func(cacheControl string) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Access-Control-Allow-Origin", "*")
+			w.Header().Set("Cross-Origin-Resource-Policy", "cross-origin")
+			f.Serve(w, r, "runtime"+r.URL.Path, cacheControl)
+		}
+	}
+	mux.Handle("GET /stepwell.js", open(Revalidate))
+	mux.Handle("GET /stepwell/", open(Immutable))
+}

@@ -1,0 +1,80 @@
+// Package node puts the server together from its parts, and runs it.
+package node
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/stepwell-run/stepwell/server/internal/api"
+	"github.com/stepwell-run/stepwell/server/internal/assets"
+	"github.com/stepwell-run/stepwell/server/internal/auth"
+	"github.com/stepwell-run/stepwell/server/internal/bus"
+	"github.com/stepwell-run/stepwell/server/internal/demo"
+	"github.com/stepwell-run/stepwell/server/internal/store"
+	"github.com/stepwell-run/stepwell/static"
+)
+
+// Node is one running server.
+type Node struct {
+	Config
+	lifecycle
+	Address Address
+
+	DB   *store.Store
+	Bus  bus.Bus
+	Box  *auth.Box
+	Auth *auth.Service
+	API  *api.API
+}
+
+func (n *Node) wire(ctx context.Context, mux *http.ServeMux) error {
+	if err := n.openData(ctx); err != nil {
+		return err
+	}
+	n.API = api.New(api.Config{Auth: n.Auth, Log: n.Log, Version: n.Version, Prefix: n.Address.Prefix, Stopping: n.stopping})
+	if err := n.startServices(ctx); err != nil {
+		return err
+	}
+	return n.mount(ctx, mux)
+}
+
+func (n *Node) openData(ctx context.Context) (err error) {
+	if n.DB, err = store.Open(ctx, n.Data); err != nil {
+		return err
+	}
+	n.onClose(n.DB.Close)
+	n.Bus = &bus.Local{}
+	n.Auth = auth.NewService(n.DB, n.Bus)
+	if key := n.Getenv("STEPWELL_SECRET_KEY"); key == "" {
+		n.Box, err = auth.LoadBox(n.Data)
+	} else if n.Box, err = auth.NewBox(key); err != nil {
+		err = fmt.Errorf("STEPWELL_SECRET_KEY: %w", err)
+	}
+	return err
+}
+
+// startServices makes each service after those it uses, and adds its routes.
+func (n *Node) startServices(ctx context.Context) error {
+	n.API.Tokens()
+	n.API.Apps()
+
+	return nil
+}
+
+func (n *Node) mount(ctx context.Context, mux *http.ServeMux) error {
+	files, err := assets.New(static.Files)
+	if err != nil {
+		return err
+	}
+	files.MountRuntime(mux)
+	n.mountHealth(mux)
+	mux.Handle("/api/", n.API)
+	mux.Handle("/openapi.json", n.API)
+	if !n.Demo {
+		return nil
+	}
+	origins := []string{n.Address.Origin, localOrigin("127.0.0.1", n.listener), localOrigin("localhost", n.listener)}
+	desk := &demo.Demo{Auth: n.Auth, Files: files, Origins: origins, Prefix: n.Address.Prefix, WriteError: n.API.WriteError}
+	return desk.Mount(ctx, mux)
+}

@@ -1,0 +1,75 @@
+// Package nodetest runs a whole server inside a test.
+package nodetest
+
+import (
+	"log/slog"
+	"testing"
+
+	"github.com/stepwell-run/stepwell/internal/apitest"
+	"github.com/stepwell-run/stepwell/server/internal/auth"
+	"github.com/stepwell-run/stepwell/server/internal/node"
+)
+
+// Server is a node on a free port, with a client that is its admin.
+type Server struct {
+	apitest.Client
+	Node *node.Node
+}
+
+// Start runs a server on a new data folder until the test ends. Each option may
+// change its configuration.
+func Start(t testing.TB, options ...func(*node.Config)) *Server {
+	t.Helper()
+	config := node.Config{
+		Addr:    "127.0.0.1:0",
+		Data:    t.TempDir(),
+		Version: "test",
+		Log:     slog.New(slog.NewTextHandler(t.Output(), nil)),
+		Getenv:  func(string) string { return "" },
+	}
+	for _, option := range options {
+		option(&config)
+	}
+	s := &Server{}
+	s.start(t, config)
+	t.Cleanup(s.close)
+	admin, err := s.Node.Auth.CreateToken(auth.With(t.Context(), auth.System), auth.NewToken{Role: auth.Admin})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Client = apitest.NewClient(t, "http://"+s.Node.ListenAddr(), admin.Secret)
+	return s
+}
+
+// Demo is the option that turns the demo on.
+func Demo(config *node.Config) { config.Demo = true }
+
+// Env returns the option that sets the server's environment variables.
+func Env(variables map[string]string) func(*node.Config) {
+	return func(config *node.Config) { config.Getenv = func(name string) string { return variables[name] } }
+}
+
+func (s *Server) start(t testing.TB, config node.Config) {
+	t.Helper()
+	n, err := node.Start(t.Context(), config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Node = n
+}
+
+func (s *Server) close() {
+	s.HTTP.CloseIdleConnections()
+	if err := s.Node.Close(); err != nil {
+		s.T.Error(err)
+	}
+}
+
+// Restart shuts the server down, and starts another on the same port and data.
+func (s *Server) Restart() {
+	s.T.Helper()
+	config := s.Node.Config
+	config.Addr = s.Node.ListenAddr()
+	s.close()
+	s.start(s.T, config)
+}
