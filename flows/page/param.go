@@ -179,8 +179,14 @@ func isScalar(value any) bool {
 }
 
 func isDate(text string) bool {
-	_, err := time.Parse(time.DateOnly, text)
-	return err == nil
+	// time.Parse would add 10 KB to the page.
+	if len(text) != len(time.DateOnly) || text[4] != '-' || text[7] != '-' {
+		return false
+	}
+	digits, err := strconv.ParseUint(text[:4]+text[5:7]+text[8:], 10, 32)
+	year, month, day := int(digits/10000), time.Month(digits/100%100), int(digits%100)
+	_, realMonth, realDay := time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Date()
+	return err == nil && realMonth == month && realDay == day
 }
 
 // Text spells a JSON value as it appears inside a string: a string as itself,

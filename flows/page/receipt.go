@@ -130,6 +130,7 @@ type Code string
 // The codes.
 const (
 	ActionNotFound     Code = "ACTION_NOT_FOUND"
+	InvalidDeclaration Code = "INVALID_DECLARATION"
 	InvalidParams      Code = "INVALID_PARAMS"
 	ActionUnavailable  Code = "ACTION_UNAVAILABLE"
 	PermissionDenied   Code = "PERMISSION_DENIED"

@@ -1,0 +1,170 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/stepwell-run/stepwell/flows/page"
+	"github.com/stepwell-run/stepwell/wasm/bridge"
+)
+
+const (
+	// journalFormat is written with each run. A later release must read every earlier one.
+	journalFormat = 1
+	// handleLife is how long a failed flow can be resumed.
+	handleLife = day
+	// journalLife is how long an interrupted run waits for a document to report it.
+	journalLife = 30 * day
+)
+
+// The journal of a run is a list of entries under run/ID/. The first is whole,
+// and each later one holds only what changed, so a long flow costs no more per step.
+type journal struct {
+	entries int
+	changed []*step
+	// described holds the steps whose flow is already stored.
+	described map[*step]bool
+	// stale asks for the next entry to replace all the others.
+	stale bool
+}
+
+func (j *journal) touch(s *step) {
+	if !slices.Contains(j.changed[max(0, len(j.changed)-1):], s) {
+		j.changed = append(j.changed, s)
+	}
+}
+
+type entry struct {
+	Head  *head             `json:"head,omitempty"`
+	Steps []storedStep      `json:"steps,omitempty"`
+	Marks map[string]string `json:"marks,omitempty"`
+	At    float64           `json:"at"`
+	// Parked is set when the run has failed, and waits for a resume.
+	Parked  bool `json:"parked,omitempty"`
+	Private bool `json:"private,omitempty"`
+	// Approvals are those of the operation so far.
+	Approvals []page.Approval `json:"approvals,omitempty"`
+	// Departing is the action that is about to navigate.
+	Departing *bridge.Declared `json:"departing,omitempty"`
+}
+
+// A head describes the call, and the operation that is working on it.
+type head struct {
+	Format      int            `json:"format"`
+	Action      string         `json:"action"`
+	Args        map[string]any `json:"args,omitempty"`
+	Withheld    []string       `json:"withheld,omitempty"`
+	Receipt     string         `json:"receipt"`
+	Started     float64        `json:"started"`
+	Route       string         `json:"route"`
+	Tab         string         `json:"tab"`
+	Tickets     []string       `json:"tickets,omitempty"`
+	Via         string         `json:"via,omitempty"`
+	CallID      string         `json:"callId,omitempty"`
+	Fingerprint string         `json:"fingerprint,omitempty"`
+	Resumed     bool           `json:"resumed,omitempty"`
+}
+
+type storedStep struct {
+	Path string `json:"path"`
+	state
+	Flow   *bridge.Declared `json:"flow,omitempty"`
+	Hosted bool             `json:"hosted,omitempty"`
+}
+
+// commit returns once the journal has everything up to the start of this step,
+// or once storage has failed. Then the flow goes on, and its receipt says so.
+func (o *operation) commit(s *step) {
+	if o.journal.entries == 0 && !slices.Contains(o.locks, o.runID) {
+		// Nobody else knows this run yet, so the lock need not be waited for alone.
+		o.pending = append(o.pending, o.request(bridge.Lock, bridge.Claim{Name: o.runID}))
+		o.locks = append(o.locks, o.runID)
+	}
+	o.journal.touch(s)
+	o.append(s)
+	o.flush()
+}
+
+// checkpoint saves the progress before a wait, so that a reload during the wait
+// does not leave a finished step looking unknown.
+func (o *operation) checkpoint() {
+	if o.journal.entries > 0 && o.touched && len(o.journal.changed) > 0 {
+		o.append(nil)
+	}
+}
+
+func (o *operation) append(starting *step) {
+	var batch bridge.Batch
+	if o.journal.stale {
+		batch.Clear, o.journal.entries = []string{o.runPrefix()}, 0
+	}
+	e := o.nextEntry()
+	if starting != nil && starting.Navigates {
+		e.Departing = o.registry.find(starting.Action).stored()
+	}
+	batch.Put = []bridge.Entry{o.numbered(e, journalLife)}
+	if e.Head != nil && o.claimed {
+		batch.Put = append(batch.Put, o.callEntry(storedCall{Run: o.runID}))
+	}
+	o.pending = append(o.pending, o.request(bridge.Write, batch))
+}
+
+func (o *operation) flush() {
+	for _, r := range o.pending {
+		if err := o.collect(r, o.now+hostTimeout, nil, nil); err != nil {
+			o.note(o.warnNotDurable(err))
+		}
+	}
+	o.pending = nil
+}
+
+func (o *operation) nextEntry() entry {
+	j := &o.journal
+	e := entry{At: o.now, Marks: o.marks.unsaved, Private: o.private, Approvals: o.approvals}
+	if j.entries == 0 {
+		e.Head, e.Marks = o.head(), o.marks.all
+		j.changed, j.described = slices.Collect(o.root.all()), map[*step]bool{}
+	}
+	for _, s := range j.changed {
+		stored := storedStep{Path: s.path, state: s.state}
+		stored.Note = o.vault.text(s.Note)
+		if s.flow != nil && !j.described[s] {
+			stored.Flow, stored.Hosted, j.described[s] = s.flow.stored(), s.flow.hosted, true
+		}
+		if s.Status != page.Pending || stored.Flow != nil {
+			e.Steps = append(e.Steps, stored)
+		}
+	}
+	j.changed, j.stale, o.marks.unsaved = nil, false, map[string]string{}
+	return e
+}
+
+func (o *operation) head() *head {
+	h := &head{
+		Format: journalFormat, Action: o.root.Action, Args: map[string]any{}, Withheld: slices.Clone(o.withheld),
+		Receipt: o.id, Started: o.started, Route: o.vault.route(o.world.place.Route), Tab: o.setup.Session.Tab,
+		Tickets: o.tickets, Via: o.via, CallID: o.callID, Fingerprint: o.fingerprint, Resumed: o.resumed,
+	}
+	for name, value := range o.root.Args {
+		if o.vault.holdsSecret(value) {
+			h.Withheld = append(h.Withheld, name)
+		} else {
+			h.Args[name] = value
+		}
+	}
+	return h
+}
+
+func (o *operation) numbered(e entry, life float64) bridge.Entry {
+	o.journal.entries++
+	key := fmt.Sprintf("%s%06d", o.runPrefix(), o.journal.entries)
+	return bridge.Entry{Key: key, Value: encode(e), Expires: o.now + life}
+}
+
+func (o *operation) runPrefix() string { return o.owner.key("run/" + o.runID + "/") }
+
+func (d *declaration) stored() *bridge.Declared {
+	source := d.source
+	source.IDs = []string{d.id}
+	return &source
+}

@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"github.com/stepwell-run/stepwell/flows/page"
+	"github.com/stepwell-run/stepwell/wasm/bridge"
+)
+
+// An operation takes one call from its turn in the queue to its receipt.
+type operation struct {
+	*task
+	*call
+	*run
+	// owner is the call's account, which outlives a change of user.
+	owner *account
+
+	id      string
+	started float64
+	// ended is set for an operation that stopped before this document began.
+	ended     float64
+	approvals []page.Approval
+	notes     []string
+	data      []byte
+	changes   page.Changes
+	// resumed is set when it continues a handle.
+	resumed bool
+	// settled is whether the page has been idle since it was last touched.
+	settled bool
+	// given holds the secrets that the person typed in for this operation.
+	given []string
+	// claimed is set once the callId is this operation's to answer.
+	claimed bool
+	locks   []string
+	// pending are the writes and locks that were asked for and not yet awaited.
+	pending []*request
+}
+
+func (t *task) newOperation(c *call) *operation {
+	o := &operation{task: t, call: c, owner: c.account, id: newID("rcpt"), started: t.now}
+	o.run = newRun(newID("run"), c.Action, c.Args)
+	o.changes.State = map[string]page.Change{}
+	for _, name := range t.secretNames(c) {
+		t.vault.keep(page.Text(c.Args[name]))
+	}
+	return o
+}
+
+func (o *operation) carryOut() {
+	defer o.unlock()
+	switch {
+	case o.revive != "":
+		o.recover(o.revive)
+	case o.callID != "" && o.recall():
+	case o.Action == page.ResumeAction:
+		o.finish(o.observe(o.resume))
+	default:
+		o.finish(o.observe(func() *failure { return o.perform(o.root) }))
+	}
+}
+
+// observe runs work on the page, and notes what is different afterwards.
+func (o *operation) observe(work func() *failure) *failure {
+	o.see(bridge.Begin)
+	o.world.watch()
+	o.registry.watch()
+	f := work()
+	sight := o.see(bridge.Look)
+	if f != nil && o.touched {
+		o.refreshMarks()
+	}
+	o.changes = o.summarize(sight)
+	o.tell(bridge.End, nil)
+	return f
+}
+
+// see brings the world and the vault up to date.
+func (t *task) see(op bridge.Op) (sight bridge.Sight) {
+	if err := t.ask(op, nil, &sight); err != nil {
+		t.warn("the page could not be read: " + err.Error())
+	}
+	for _, secret := range sight.Secrets {
+		t.vault.keep(secret)
+	}
+	return sight
+}
+
+// await makes a request that ends at the deadline, or when the call is cancelled.
+func (o *operation) await(op bridge.Op, with any, deadline float64, reply any) error {
+	if o.cancelled {
+		return errCancelled
+	}
+	return o.collect(o.request(op, with), deadline, &o.cancelled, reply)
+}
+
+// consult calls a function of the app's, which should answer promptly.
+func (o *operation) consult(op bridge.Op, with, reply any) error {
+	return o.await(op, with, o.now+hostTimeout, reply)
+}
+
+// lock takes a lock for the rest of the operation, waiting for it until the deadline.
+func (o *operation) lock(name string, deadline float64) bool {
+	var held bool
+	claim := bridge.Claim{Name: name, Wait: deadline > o.now}
+	if o.await(bridge.Lock, claim, max(deadline, o.now+second), &held) == nil && held {
+		o.locks = append(o.locks, name)
+	}
+	return held
+}
+
+func (o *operation) unlock() {
+	for _, name := range o.locks {
+		o.tell(bridge.Unlock, name)
+	}
+}
+
+func (o *operation) note(text string) {
+	if len(o.notes) == 0 || o.notes[len(o.notes)-1] != text {
+		o.notes = append(o.notes, text)
+	}
+}

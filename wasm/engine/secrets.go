@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/stepwell-run/stepwell/flows/page"
+	"github.com/stepwell-run/stepwell/wasm/bridge"
+)
+
+// secretNames lists the call's arguments that its declaration marks as secret.
+func (e *Engine) secretNames(c *call) (names []string) {
+	d := e.registry.find(c.Action)
+	if c.Flow != nil {
+		d = &declaration{definition: &definition{Flow: *c.Flow}}
+	}
+	if d == nil {
+		return nil
+	}
+	for _, p := range d.Params {
+		if p.Secret {
+			names = append(names, p.Name)
+		}
+	}
+	if d.Secret {
+		names = append(names, "text")
+	}
+	return names
+}
+
+// admitSecrets puts the step's secret arguments in the vault. It refuses those
+// that came from a caller outside the page.
+func (o *operation) admitSecrets(s *step, params []page.Param) (problems []page.Problem) {
+	for _, p := range params {
+		value := page.Text(s.Args[p.Name])
+		if !p.Secret || value == "" {
+			continue
+		}
+		if o.vault.keep(value) {
+			o.journal.stale = true // it may hold the value under another param
+		}
+		fromPerson := slices.ContainsFunc(o.given, func(given string) bool { return strings.Contains(value, given) })
+		if o.via != "" && !fromPerson {
+			problems = append(problems, page.Problem{Path: p.Name, Message: "is secret: leave it out, and the person is asked for it in the page"})
+		}
+	}
+	return problems
+}
+
+func missingSecrets(params []page.Param, args map[string]any) (missing []page.Param) {
+	for _, p := range params {
+		if p.Secret && args[p.Name] == nil {
+			missing = append(missing, p)
+		}
+	}
+	return missing
+}
+
+// secretsStillNeeded returns the flow's secret params that have no value and that
+// an unfinished step uses. No secret is stored, so a resumed flow asks again.
+func (o *operation) secretsStillNeeded(s *step) []page.Param {
+	params := slices.Clone(s.flow.Params)
+	for i, p := range params {
+		params[i].Secret = p.Secret || s.parent == nil && slices.Contains(o.withheld, p.Name)
+	}
+	return slices.DeleteFunc(missingSecrets(params, s.Args), func(p page.Param) bool {
+		return !slices.ContainsFunc(s.children, func(child *step) bool {
+			return !child.finished() && slices.Contains(s.flow.Steps[child.index-1].Slots(), p.Name)
+		})
+	})
+}
+
+// askSecrets has the person fill in the params, and adds them to the step's arguments.
+func (o *operation) askSecrets(s *step, d *declaration, params []page.Param) *failure {
+	if len(params) == 0 {
+		return nil
+	}
+	o.checkpoint()
+	var values map[string]string
+	prompt := bridge.Prompt{Action: d.id, Desc: cmp.Or(s.Desc, d.Desc), Params: params}
+	if err := o.await(bridge.Secrets, prompt, o.now+personTimeout, &values); errors.Is(err, errCancelled) {
+		return cancelled()
+	} else if values == nil {
+		return fail(page.PermissionDenied, "the person did not give %s", cmp.Or(params[0].Label, params[0].Name))
+	}
+	o.settled = false
+	s.Args = orEmpty(s.Args)
+	var problems []page.Problem
+	for _, p := range params {
+		value := values[p.Name]
+		if value == "" && p.Optional {
+			continue
+		}
+		o.vault.keep(value)
+		o.given, s.Args[p.Name] = append(o.given, value), value
+		found := page.CheckArgs([]page.Param{p}, map[string]any{p.Name: value})
+		index := slices.IndexFunc(d.Params, func(declared page.Param) bool { return declared.Name == p.Name })
+		if why := o.objection(d, index, p, s.Args); found == nil && why != "" {
+			found = []page.Problem{{Path: p.Name, Message: why}}
+		}
+		problems = append(problems, found...)
+	}
+	if problems != nil {
+		return invalid(problems)
+	}
+	return nil
+}

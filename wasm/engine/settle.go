@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"strings"
+
+	"github.com/stepwell-run/stepwell/flows/page"
+	"github.com/stepwell-run/stepwell/wasm/bridge"
+)
+
+const (
+	// idleTimeout is when a page that never idles is given up on.
+	idleTimeout = 600.0
+	// requestTimeout is how long a step's own requests, or its page load, may take.
+	requestTimeout = 10 * second
+	// pollInterval is the net for state that changes without a trace in the page.
+	pollInterval = 50.0
+)
+
+// settle waits until the framework has committed, and returns what the last
+// dispatch still has going. It notes on the step, if there is one, that the page
+// never went idle, and does not wait for that a second time.
+func (o *operation) settle(s *step) (activity bridge.Activity) {
+	o.settled = true
+	if s == nil || !s.Unsettled {
+		if o.await(bridge.Idle, nil, o.now+idleTimeout, &activity) == nil || o.cancelled {
+			return activity
+		}
+		if s != nil {
+			s.Unsettled = true
+		}
+	}
+	_ = o.consult(bridge.Busy, nil, &activity) // a page that cannot say has nothing going
+	return activity
+}
+
+// watch returns at the next change in the page, or when it is time to poll.
+func (o *operation) watch(deadline float64) {
+	_ = o.await(bridge.Watch, nil, min(deadline, o.now+pollInterval), nil) // either way, look again
+}
+
+// awaitRequests waits for the requests that the step began, and those they led to.
+func (o *operation) awaitRequests(s *step, d *declaration, activity bridge.Activity) *failure {
+	timeout := patience(s, d, requestTimeout)
+	for deadline := o.now + timeout; len(activity.Requests) > 0; activity = o.settle(s) {
+		if o.now >= deadline {
+			return fail(page.NotSettled, "%s was still pending after %s", strings.Join(activity.Requests, ", "), inSeconds(timeout))
+		}
+		o.watch(deadline)
+	}
+	if o.cancelled {
+		return cancelled()
+	}
+	if len(activity.Failed) > 0 {
+		s.Note = "a request failed: " + strings.Join(activity.Failed, ", ")
+	}
+	return nil
+}
+
+// awaitNavigation waits for a step to leave the page. When another document loads
+// it never returns, and the run goes on there. A router's own change of route counts too.
+func (o *operation) awaitNavigation(s *step, d *declaration, from string, activity bridge.Activity) *failure {
+	started := o.now
+	for ; activity.Leaving || o.world.place.Route == from; activity = o.settle(s) {
+		timeout := patience(s, d, targetTimeout)
+		if activity.Leaving || len(activity.Requests) > 0 {
+			timeout = patience(s, d, requestTimeout)
+		}
+		for _, c := range claimsOf(s, d) {
+			if f := o.refuted(s, c); f != nil {
+				return f
+			}
+		}
+		switch {
+		case o.cancelled:
+			return cancelled()
+		case o.now >= started+timeout:
+			return fail(page.NotSettled, "it should load another page, and none had loaded after %s", inSeconds(timeout))
+		}
+		o.watch(started + timeout)
+	}
+	return o.awaitRequests(s, d, activity)
+}
+
+// arrive finishes, in the new document, the step that navigated to it.
+func (o *operation) arrive(s *step) *failure {
+	o.settle(s)
+	if f := o.verify(s, o.departed, page.Dispatched); f != nil {
+		return f
+	}
+	o.markLeftBehind(s)
+	return nil
+}

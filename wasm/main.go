@@ -1,0 +1,37 @@
+//go:build wasip1
+
+// Command wasm is the browser's module: the engine as a WASI reactor.
+//
+// The host calls reserve, writes one JSON event at the address that it returns,
+// and calls handle. The commands to carry out are then at output, for the length
+// that handle returned.
+package main
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/stepwell-run/stepwell/wasm/engine"
+)
+
+var (
+	runtime       = engine.New()
+	inbox, outbox []byte
+)
+
+//go:wasmexport reserve
+func reserve(size int32) unsafe.Pointer {
+	inbox = slices.Grow(inbox[:0], int(size))
+	return unsafe.Pointer(unsafe.SliceData(inbox))
+}
+
+//go:wasmexport handle
+func handle(size int32) int32 {
+	outbox = runtime.Handle(inbox[:size])
+	return int32(len(outbox))
+}
+
+//go:wasmexport output
+func output() unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(outbox)) }
+
+func main() {}
