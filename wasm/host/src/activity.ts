@@ -1,0 +1,200 @@
+// Follows what a step sets going: frames, scrolling and requests. A browser
+// cannot say what caused them, so those that begin between a dispatch and the
+// next idle moment are taken as the step's, and so are their successors.
+//
+// This loads up front, because libraries keep the fetch that they find on import.
+
+/** A second frame is common before a commit; more than that is an animation. */
+const maxFrames = 2;
+/** A save, its refetch and what depends on that. A longer chain is polling. */
+const maxRequestChain = 4;
+
+export class Activity {
+  /** The step's frames that have not run yet. */
+  readonly frames = new Set<number>();
+  readonly requests = new Set<{ name: string }>();
+  failed: string[] = [];
+  onChange: (() => void) | undefined;
+  /** Asks for a frame that no step waits for. */
+  readonly untrackedFrame = requestAnimationFrame.bind(globalThis);
+
+  #open = false;
+  #dispatching = false;
+  #framesLeft = 0;
+  #lastFrame = 0;
+  #chain = 0;
+  #inOthersFrame = false;
+  /** Requests that were not the step's and have just ended. The same one again is a poll. */
+  readonly #polls = new Set<string>();
+
+  constructor() {
+    this.#followFrames();
+    this.#followScrolling();
+    this.#followFetch();
+    this.#followXhr();
+  }
+
+  /** Runs a dispatch, and follows what begins from then until `pause`. */
+  track<T>(dispatch: () => T): T {
+    this.forget();
+    this.#reopen(0);
+    this.#dispatching = true;
+    try {
+      return dispatch();
+    } finally {
+      this.#dispatching = false;
+    }
+  }
+
+  pause(): void {
+    this.#open = false;
+    this.#polls.clear();
+    this.frames.clear();
+  }
+
+  forget(): void {
+    this.pause();
+    this.requests.clear();
+    this.failed = [];
+  }
+
+  #reopen(chain: number): void {
+    this.#open = true;
+    this.#framesLeft = maxFrames;
+    this.#chain = chain;
+  }
+
+  #followFrames(): void {
+    globalThis.requestAnimationFrame = (callback): number => {
+      const id = this.untrackedFrame((time) => {
+        const ours = this.frames.delete(id);
+        if (ours && time !== this.#lastFrame) {
+          this.#lastFrame = time;
+          this.#framesLeft--;
+        }
+        this.#inOthersFrame = !ours;
+        try {
+          callback(time);
+        } finally {
+          this.#inOthersFrame = false;
+        }
+      });
+      if (this.#open && this.#framesLeft > 0 && !this.#inOthersFrame) this.frames.add(id);
+      return id;
+    };
+    around(globalThis, "cancelAnimationFrame", (_, [id]) => this.frames.delete(id));
+  }
+
+  /** A scroll shows itself only in the next frame, and goes on while frames bring scroll events. */
+  #followScrolling(): void {
+    let scrolling = false;
+    const holdFrame = (): void => {
+      if (!this.#open || this.#inOthersFrame) return;
+      scrolling = true;
+      const id = this.untrackedFrame(() => {
+        const next = this.untrackedFrame(() => {
+          this.frames.delete(next);
+          scrolling = this.frames.size > 0;
+        });
+        if (this.frames.delete(id)) this.frames.add(next);
+      });
+      this.frames.add(id);
+    };
+    addEventListener("scroll", () => scrolling && holdFrame(), { capture: true, passive: true });
+    for (const name of ["scrollTo", "scrollBy"] as const) {
+      around(globalThis, name, holdFrame);
+      around(Element.prototype, name, holdFrame);
+    }
+    around(Element.prototype, "scrollIntoView", holdFrame);
+  }
+
+  #followFetch(): void {
+    const original = fetch;
+    globalThis.fetch = (input, init): Promise<Response> => {
+      const request = input instanceof Request ? input : undefined;
+      const { end, follow } = this.#begin(init?.method ?? request?.method ?? "GET", request?.url ?? String(input));
+      return original(input, init).then(
+        (response) => {
+          end(response.status);
+          if (follow) followBody(response, follow);
+          return response;
+        },
+        (error: unknown) => {
+          end(error instanceof DOMException && error.name === "AbortError" ? undefined : 0);
+          throw error;
+        },
+      );
+    };
+  }
+
+  #followXhr(): void {
+    const opened = new WeakMap<XMLHttpRequest, [string, string]>();
+    around(XMLHttpRequest.prototype, "open", (xhr, [method, url]) => opened.set(xhr, [method, String(url)]));
+    around(XMLHttpRequest.prototype, "send", (xhr) => {
+      const { end } = this.#begin(...(opened.get(xhr) ?? ["GET", ""]));
+      const finished = new AbortController();
+      for (const type of ["readystatechange", "abort"]) {
+        // Capturing, so that what the app's own handlers begin counts as a successor.
+        const onEvent = (): void => {
+          if (xhr.readyState !== xhr.DONE) return;
+          finished.abort();
+          end(xhr.status || undefined);
+        };
+        xhr.addEventListener(type, onEvent, { capture: true, signal: finished.signal });
+      }
+    });
+  }
+
+  /** Notes a request. `follow` holds it again while its body is read, if it is the step's. */
+  #begin(method: string, url: string): { end: End; follow?: () => End } {
+    const name = `${method.toUpperCase()} ${url.replace(/[?#].*/s, "").replace(/\/\/[^/]*@/, "//")}`;
+    const chain = this.#chain + 1;
+    if (!this.#open || chain > maxRequestChain || (!this.#dispatching && this.#polls.has(name))) {
+      return {
+        end: (): void => {
+          if (this.#open) this.#polls.add(name);
+          this.onChange?.();
+        },
+      };
+    }
+    const follow = (): End => {
+      const request = { name };
+      if (this.#open) this.requests.add(request);
+      return (status): void => {
+        if (!this.requests.delete(request)) return;
+        if (status === 0 || Number(status) >= 400) this.failed.push(`${name} (${status || "no answer"})`);
+        this.#reopen(chain);
+        this.onChange?.();
+      };
+    };
+    return { end: follow(), follow };
+  }
+}
+
+/** Ends a request with its HTTP status: 0 for no answer, nothing if it does not matter. */
+type End = (status?: number) => void;
+
+/** Reading a whole body belongs to its request. Reading a stream does not. */
+function followBody(response: Response, follow: () => End): void {
+  for (const name of ["json", "text", "blob", "arrayBuffer", "formData"] as const) {
+    const value = (): Promise<unknown> => {
+      const end = follow();
+      const read: Promise<unknown> = Response.prototype[name].call(response);
+      return read.finally(end);
+    };
+    Object.defineProperty(response, name, { value, configurable: true, writable: true });
+  }
+}
+
+/** Calls `before` ahead of each call of a method. */
+function around<T, K extends keyof T>(
+  owner: T,
+  name: K,
+  before: (self: T, args: T[K] extends (...args: infer A) => unknown ? A : never) => void,
+): void {
+  const original = owner[name] as (...args: unknown[]) => unknown;
+  owner[name] = function (this: T, ...args: never): unknown {
+    before(this, args);
+    return original.apply(this, args);
+  } as T[K];
+}

@@ -1,0 +1,46 @@
+import { Activity } from "./activity.ts";
+import type { Host, Shared } from "./host/host.ts";
+import { carrySession } from "./session.ts";
+
+/** The engine's file, relative to the loader; the build fills it in. */
+declare const ENGINE_FILE: string;
+
+let activity: Activity | undefined;
+
+/** Starts the host once the page has loaded, or when `hurry` is called. `loading` rejects with why it could not. */
+export function load(given: Omit<Shared, "activity" | "session">): { loading: Promise<Host>; hurry: () => void } {
+  let hurry = (): void => {};
+  if (typeof document === "undefined") {
+    const loading = Promise.reject(new Error("the runtime needs a browser page."));
+    loading.catch(() => {}); // rendering on a server is no fault
+    return { loading, hurry };
+  }
+  activity ??= new Activity();
+  const shared = { ...given, activity, session: carrySession(given.options.app ?? "", given.signal) };
+  const loading = new Promise<void>((start) => {
+    hurry = start;
+    if (document.readyState === "complete") setTimeout(hurry);
+    else addEventListener("load", () => start(), { signal: given.signal });
+  })
+    .then(() =>
+      Promise.all([
+        import("./host/host.ts"),
+        WebAssembly.compileStreaming(fetch(new URL(ENGINE_FILE, import.meta.url))),
+      ]),
+    )
+    .then(
+      ([{ Host }, module]) => new Host(module, shared),
+      (error: unknown) => Promise.reject(new Error(explain(error))),
+    );
+  loading.catch((error: Error) => console.error(`Stepwell: ${error.message}`));
+  return { loading, hurry };
+}
+
+function explain(error: unknown): string {
+  // Browsers word a refusal differently, but each names the policy or eval.
+  if (/content security|csp|unsafe-eval/i.test(String(error))) {
+    return "the page's Content-Security-Policy blocks WebAssembly. Add 'wasm-unsafe-eval' to script-src.";
+  }
+  const origin = new URL(import.meta.url).origin;
+  return `the runtime could not be loaded (${error}). Check that ${origin} is reachable, and allowed by script-src and connect-src.`;
+}
