@@ -1,0 +1,94 @@
+import { memo, type ReactNode, useRef } from "react";
+import type { Args } from "stepwell";
+import { change, type Filter, filters, type Order, open, useDesk } from "./desk.ts";
+import { sw, useDeclared } from "./stepwell.ts";
+
+const money = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
+
+export function Orders(): ReactNode {
+  const { orders, filter, editingId } = useDesk();
+  const shown = orders.filter((order) => filter === "All" || order.status === filter);
+  useDeclared(sw.region, {
+    id: "orders",
+    label: "Orders",
+    coverage: { shown: shown.length, total: orders.length, filter },
+  });
+  return (
+    <section className="card">
+      <header>
+        <h2>Orders</h2>
+        <div className="filters">
+          {filters.map((name) => (
+            <FilterButton key={name} name={name} active={name === filter} />
+          ))}
+        </div>
+      </header>
+      <table>
+        <thead>
+          <tr>
+            <th>Order</th>
+            <th>Customer</th>
+            <th className="wide">Status</th>
+            <th className="wide amount">Total</th>
+            <th>Note</th>
+            <td />
+          </tr>
+        </thead>
+        <tbody>
+          {shown.map((order) => (
+            <Row key={order.id} order={order} editing={order.id === editingId} />
+          ))}
+        </tbody>
+      </table>
+    </section>
+  );
+}
+
+const FilterButton = memo(({ name, active }: { name: Filter; active: boolean }): ReactNode => {
+  const button = useRef<HTMLButtonElement>(null);
+  useDeclared(sw.action<Args>, {
+    id: `filter_${name.toLowerCase()}`,
+    desc: `Show ${name.toLowerCase()} orders`,
+    kind: "read",
+    element: button,
+  });
+  return (
+    <button
+      ref={button}
+      type="button"
+      id={`filter-${name.toLowerCase()}`}
+      aria-pressed={active}
+      onClick={() => change({ filter: name })}
+    >
+      {name}
+    </button>
+  );
+});
+
+const Row = memo(({ order, editing }: { order: Order; editing: boolean }): ReactNode => {
+  const button = useRef<HTMLButtonElement>(null);
+  const { id, ...fields } = order;
+  useDeclared(sw.record, { id, label: order.customer, region: "orders", fields });
+  useDeclared(sw.action<Args>, {
+    id: `open_order@${id}`,
+    desc: "Open an order's note editor",
+    kind: "read",
+    element: button,
+  });
+  return (
+    <tr id={id} className={editing ? "editing" : undefined}>
+      <th scope="row">{id}</th>
+      <td>{order.customer}</td>
+      <td className="wide">
+        <span className={`status ${order.status}`}>{order.status}</span>
+      </td>
+      <td className="wide amount">{money.format(order.total)}</td>
+      <td className="note">{order.note}</td>
+      <td>
+        <button ref={button} type="button" aria-label={`Edit the note of ${id}`} onClick={() => open(order)}>
+          Edit
+        </button>
+      </td>
+    </tr>
+  );
+});
