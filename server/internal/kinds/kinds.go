@@ -1,0 +1,59 @@
+// Package kinds holds the direct, workflow, composite and page kinds of flow, each
+// a function over a run's journal.
+package kinds
+
+import (
+	"encoding/json"
+	"strconv"
+
+	"github.com/stepwell-run/stepwell/flows"
+	"github.com/stepwell-run/stepwell/server/internal/runs"
+)
+
+// Hooks do the work that flows hand to agents, tools and pages. Each is called in
+// a scope of its own, and again on every replay until it has returned.
+type Hooks struct {
+	Agent func(r *runs.Run, target flows.Target, input json.RawMessage) (json.RawMessage, error)
+	Tool  func(r *runs.Run, name string, args json.RawMessage) (json.RawMessage, error)
+}
+
+// Register teaches the engine this package's kinds.
+func Register(engine *runs.Engine, hooks Hooks) {
+	engine.Register(flows.KindDirect, hooks.direct)
+	engine.Register(flows.KindComposite, composite)
+}
+
+func (h Hooks) direct(r *runs.Run) (any, error) {
+	target := *r.Definition().Target
+	if target.Kind == flows.TargetFlow {
+		return r.Child(runs.Step{Key: "flow", Kind: "flow", Name: target.ID}, target.FlowRef(), r.Input())
+	}
+	return runs.Nest(r, runs.Step{Key: "agent", Kind: "agent", Name: target.ID}, func(r *runs.Run) (json.RawMessage, error) {
+		return h.Agent(r, target, r.Input())
+	})
+}
+
+// composite pipes each child's output into the next, or gives all the same input
+// and lists their outputs in the order declared.
+func composite(r *runs.Run) (any, error) {
+	definition := r.Definition()
+	if definition.Mode == flows.ModeConcurrent {
+		outputs := make([]json.RawMessage, len(definition.Flows))
+		return outputs, r.Parallel(len(outputs), 0, func(r *runs.Run, i int) (err error) {
+			outputs[i], err = numberedChild(r, i, definition.Flows[i], r.Input())
+			return err
+		})
+	}
+	value := r.Input()
+	for i, flow := range definition.Flows {
+		var err error
+		if value, err = numberedChild(r, i, flow, value); err != nil {
+			return nil, err
+		}
+	}
+	return value, nil
+}
+
+func numberedChild(r *runs.Run, i int, flow flows.FlowRef, input json.RawMessage) (json.RawMessage, error) {
+	return r.Child(runs.Step{Key: strconv.Itoa(i), Kind: "flow", Name: flow.FlowID}, flow, input)
+}

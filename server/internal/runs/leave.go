@@ -1,0 +1,78 @@
+package runs
+
+import (
+	"time"
+
+	"github.com/stepwell-run/stepwell/server/internal/store"
+)
+
+// leave commits the outcome. It declines to park a run that has been woken since
+// it decided to, for nobody would wake it again.
+func (a *activation) leave(result outcome) (left bool, err error) {
+	err = a.commit(func(tx *store.Tx) error {
+		if result.status.Parked() {
+			if woken, err := a.wokenSinceParking(tx); woken || err != nil {
+				left = false
+				return err
+			}
+		}
+		left = true
+		return a.writeOutcome(tx, result)
+	})
+	return left, err
+}
+
+func (a *activation) wokenSinceParking(tx *store.Tx) (woken bool, err error) {
+	err = tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM run_events WHERE run_id = $1 AND id > $2 AND type = $3)`,
+		a.id, a.journal.cursor, StepWoken).Scan(&woken)
+	return woken || a.journal.wakes != a.parked.wakes, err
+}
+
+func (a *activation) writeOutcome(tx *store.Tx, result outcome) error {
+	e, worked := a.engine, a.worked+time.Since(a.began)
+	if result.status.Ended() {
+		if a.journal.tangled {
+			if err := e.clearUp(tx, a.id, Fail(CodeCancelled, "its parent ended")); err != nil {
+				return err
+			}
+		}
+		return e.end(tx, a.id, result, worked)
+	}
+	event, due := newEvent(RunWaiting, "", waiting{result.status, result.until}, nil), result.until
+	if result.status == Pending {
+		event, due = newEvent(RunReleased, "", nil, nil), store.Now()
+	}
+	if _, err := tx.Exec(`UPDATE runs SET status = $2, worked = $3 WHERE id = $1`, a.id, result.status, worked.Microseconds()); err != nil {
+		return err
+	}
+	tx.AfterCommit(func() { e.bus.Publish(topicStatus(a.id), nil) })
+	if _, err := e.appendEvents(tx, a.id, event); err != nil {
+		return err
+	}
+	if a.parent == nil {
+		return e.schedule(tx, a.id, due)
+	}
+	if result.status == Pending {
+		return nil
+	}
+	_, err := e.appendEvents(tx, a.parent.id, newEvent(StepWaiting, a.parentStep, waiting{result.status, result.until}, nil))
+	return err
+}
+
+// end gives a live run its last status and its last event.
+func (e *Engine) end(tx *store.Tx, runID string, result outcome, worked time.Duration) error {
+	event := newEvent(result.status.endEvent(), "", nil, result.output)
+	var brief any // the row is read by lists, and leaves the details to the event
+	if f := result.failure; f != nil {
+		event.Data, brief = mustEncode(f), mustEncode(Failure{Code: f.Code, Message: f.Message})
+	}
+	var last int64
+	err := tx.QueryRow(`UPDATE runs SET status = $2, error = $3, ended_at = $4, worked = $5, due_at = NULL, last_event = last_event + 1
+		WHERE id = $1 AND status IN `+liveStatuses+` RETURNING last_event`,
+		runID, result.status, brief, event.At, worked.Microseconds()).Scan(&last)
+	if err != nil {
+		return err
+	}
+	tx.AfterCommit(func() { e.bus.Publish(topicStatus(runID), nil) })
+	return e.insertEvents(tx, runID, last-1, []Event{event})
+}

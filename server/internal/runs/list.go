@@ -1,0 +1,72 @@
+package runs
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/stepwell-run/stepwell/server/internal/auth"
+	"github.com/stepwell-run/stepwell/server/internal/store"
+)
+
+// Filter selects runs. Its zero value selects all.
+type Filter struct {
+	FlowID   string
+	Status   Status
+	Subject  auth.Subject // each field that is set must match
+	ParentID string
+	// TopLevel leaves out child runs.
+	TopLevel bool
+	// Since and Until bound when the run was created, to the millisecond.
+	Since, Until time.Time
+	// Before is the id at which an earlier page ended.
+	Before string
+	Limit  int
+}
+
+// List returns runs, newest first. A page or agent token sees only its own subject's.
+func (e *Engine) List(ctx context.Context, filter Filter) ([]Record, error) {
+	var where store.Where
+	if principal := auth.From(ctx); principal.Scoped() {
+		where.And("app = ? AND tenant = ? AND user_id = ? AND app <> ''", principal.Subject.App, principal.Subject.Tenant, principal.Subject.User)
+	}
+	where.Equal("flow_id", filter.FlowID)
+	where.Equal("status", string(filter.Status))
+	where.Equal("tenant", filter.Subject.Tenant)
+	where.Equal("user_id", filter.Subject.User)
+	// The second halves let the planner use the partial indexes.
+	if filter.Subject.App != "" {
+		where.And("app = ? AND app <> ''", filter.Subject.App)
+	}
+	if filter.ParentID != "" {
+		where.And("parent_id = ? AND parent_id <> ''", filter.ParentID)
+	}
+	if filter.TopLevel {
+		where.And("parent_id = ''")
+	}
+	if !filter.Since.IsZero() {
+		where.And("id >= ?", firstIDAt(filter.Since))
+	}
+	if !filter.Until.IsZero() {
+		where.And("id < ?", firstIDAt(filter.Until))
+	}
+	if filter.Before != "" {
+		where.And("id < ?", filter.Before)
+	}
+	query := selectRecords + where.String() + `ORDER BY id DESC LIMIT ` + where.Arg(pageSize(filter.Limit))
+	return store.All(e.db.Read(ctx), scanRecord, query, where.Args...)
+}
+
+// firstIDAt sorts before every id made at or after t. An id starts with its time in
+// milliseconds, so a range of times needs no index of its own.
+func firstIDAt(t time.Time) string {
+	ms := max(t.UnixMilli(), 0)
+	return fmt.Sprintf("%08x-%04x", ms>>16, ms&0xffff)
+}
+
+func pageSize(limit int) int {
+	if limit <= 0 {
+		return 100
+	}
+	return limit
+}

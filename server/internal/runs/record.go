@@ -1,0 +1,90 @@
+package runs
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/stepwell-run/stepwell/flows"
+	"github.com/stepwell-run/stepwell/server/internal/auth"
+	"github.com/stepwell-run/stepwell/server/internal/fault"
+	"github.com/stepwell-run/stepwell/server/internal/store"
+)
+
+// Record is a run as others see it. In a list it has no input, output or steps.
+type Record struct {
+	ID          string          `json:"id"`
+	FlowID      string          `json:"flowId"`
+	FlowVersion string          `json:"flowVersion,omitempty" doc:"Absent for a run of the draft."`
+	FlowKind    flows.Kind      `json:"flowKind"`
+	Status      Status          `json:"status" enum:"Pending,Running,WaitingForInput,WaitingForPage,Sleeping,Succeeded,Failed,Cancelled,TimedOut"`
+	Subject     auth.Subject    `json:"subject,omitzero" required:"false"`
+	ParentID    string          `json:"parentId,omitempty"`
+	ParentStep  string          `json:"parentStep,omitempty"`
+	RootID      string          `json:"rootId,omitempty" doc:"The run at the top of a child's tree."`
+	StartedBy   string          `json:"startedBy"`
+	CreatedAt   time.Time       `json:"createdAt"`
+	EndedAt     time.Time       `json:"endedAt,omitzero" required:"false"`
+	LastEventID int64           `json:"lastEventId" doc:"The newest event that this record reflects."`
+	Input       json.RawMessage `json:"input,omitempty"`
+	Output      json.RawMessage `json:"output,omitempty"`
+	Error       *Failure        `json:"error,omitempty"`
+	Steps       []StepRecord    `json:"steps,omitempty"`
+
+	snapshot string
+}
+
+const selectRecords = `SELECT id, flow_id, flow_version, flow_kind, status, app, tenant, user_id, parent_id, parent_step, root_id,
+	started_by, created_at, ended_at, last_event, error, snapshot FROM runs`
+
+func scanRecord(row store.Row) (r Record, err error) {
+	err = row.Scan(&r.ID, &r.FlowID, &r.FlowVersion, (*string)(&r.FlowKind), (*string)(&r.Status), &r.Subject.App, &r.Subject.Tenant, &r.Subject.User,
+		&r.ParentID, &r.ParentStep, &r.RootID, &r.StartedBy, &r.CreatedAt, &r.EndedAt, &r.LastEventID, store.JSON(&r.Error), &r.snapshot)
+	if r.ParentID == "" {
+		r.RootID = ""
+	}
+	return r, err
+}
+
+// readRecord returns a run's row. To a page or agent token, another subject's run does not exist.
+func readRecord(ctx context.Context, db store.Reader, id string) (Record, error) {
+	run, err := scanRecord(db.QueryRow(selectRecords+` WHERE id = $1`, id))
+	if principal := auth.From(ctx); errors.Is(err, store.ErrNoRows) || err == nil && principal.Scoped() && !principal.Reaches(run.Subject) {
+		return Record{}, fault.New(fault.NotFound, "there is no run %q", id)
+	}
+	return run, err
+}
+
+// Summary returns a run as a list has it.
+func (e *Engine) Summary(ctx context.Context, id string) (Record, error) {
+	return readRecord(ctx, e.db.Read(ctx), id)
+}
+
+// Get returns a run with its input, its result and its steps, all as of one moment.
+func (e *Engine) Get(ctx context.Context, id string) (Record, error) {
+	run, err := e.Summary(ctx, id)
+	if err != nil {
+		return Record{}, err
+	}
+	return e.Detail(ctx, run)
+}
+
+// Detail adds to a summary what Get would have had.
+func (e *Engine) Detail(ctx context.Context, run Record) (Record, error) {
+	history, err := readEvents(e.db.Read(context.WithoutCancel(ctx)), run.ID, 0, run.LastEventID)
+	if err != nil {
+		return Record{}, err
+	}
+	last := history[len(history)-1]
+	run.Input = history[0].Value
+	if run.Status == Succeeded {
+		run.Output = last.Value
+	} else if run.Status.Ended() {
+		err = json.Unmarshal(last.Data, &run.Error)
+	}
+	if err == nil {
+		run.Steps, err = timeline(history)
+	}
+	return run, err
+}
