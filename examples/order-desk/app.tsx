@@ -1,9 +1,10 @@
 import { type ReactNode, StrictMode } from "react";
 import { createRoot } from "react-dom/client";
+import { StepwellProvider } from "stepwell/react";
 import { change, useDesk } from "./desk.ts";
-import { Editor } from "./editor.tsx";
-import { Orders } from "./orders.tsx";
 import { Panel } from "./panel.tsx";
+import { sw } from "./stepwell.ts";
+import { Work } from "./work.tsx";
 import "./app.css";
 
 function Bar(): ReactNode {
@@ -27,20 +28,14 @@ function Bar(): ReactNode {
   );
 }
 
-function OpenEditor(): ReactNode {
-  const { editingId } = useDesk();
-  return editingId && <Editor orderId={editingId} />;
-}
-
 createRoot(document.getElementById("app") as HTMLElement).render(
   <StrictMode>
-    <Bar />
-    <main>
-      <div className="work">
-        <Orders />
-        <OpenEditor />
-      </div>
-      <Panel />
-    </main>
+    <StepwellProvider stepwell={sw}>
+      <Bar />
+      <main>
+        <Work />
+        <Panel />
+      </main>
+    </StepwellProvider>
   </StrictMode>,
 );

@@ -17,6 +17,8 @@ export interface Desk {
   orders: Order[];
   filter: Filter;
   editingId: string | null;
+  /** The order that was saved since the editor last opened. */
+  savedId: string | null;
   draft: string;
   saving: boolean;
   locked: boolean;
@@ -33,6 +35,7 @@ const start: Desk = {
   ],
   filter: "Open",
   editingId: null,
+  savedId: null,
   draft: "",
   saving: false,
   locked: false,
@@ -60,7 +63,7 @@ export function change(patch: Partial<Desk>): void {
 }
 
 export function open(order: Order): void {
-  change({ editingId: order.id, draft: order.note });
+  change({ editingId: order.id, savedId: null, draft: order.note });
 }
 
 export async function save(): Promise<void> {
@@ -68,5 +71,5 @@ export async function save(): Promise<void> {
   change({ saving: true });
   if (saveMs) await new Promise((saved) => setTimeout(saved, saveMs));
   const orders = state.orders.map((order) => (order.id === editingId ? { ...order, note: draft.trim() } : order));
-  change({ orders, editingId: null, saving: false });
+  change({ orders, editingId: null, savedId: editingId, saving: false });
 }

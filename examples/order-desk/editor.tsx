@@ -1,26 +1,18 @@
-import { type ReactNode, useRef } from "react";
-import type { Args } from "stepwell";
-import { change, desk, save, useDesk } from "./desk.ts";
-import { sw, useDeclared } from "./stepwell.ts";
+import type { ReactNode } from "react";
+import { useAction } from "stepwell/react";
+import { change, save, useDesk } from "./desk.ts";
 
 /** The editor's actions exist only while it is open. */
 export function Editor({ orderId }: { orderId: string }): ReactNode {
   const { draft, saving, locked } = useDesk();
-  const field = useRef<HTMLTextAreaElement>(null);
-  const saveButton = useRef<HTMLButtonElement>(null);
-
-  useDeclared(sw.action<Args>, { id: "note_input", desc: "Type in the open note", element: field, record: orderId });
-  useDeclared(sw.action<Args>, {
+  const field = useAction({ id: "note_input", desc: "Type in the open note", record: orderId });
+  const saveButton = useAction({
     id: "save_note",
     desc: "Save the open note",
-    element: saveButton,
     record: orderId,
     available: !locked || "saving is locked",
-    expect: {
-      desc: "The note is stored and the editor is closed",
-      // This runs after the editor has gone, so it reads the store and not this render's values.
-      check: () => !desk().editingId && desk().orders.some(({ id, note }) => id === orderId && note === draft.trim()),
-    },
+    // Saving unmounts the editor, so the check is named here and declared in its parent.
+    expect: { desc: "The note is stored and the editor is closed", check: "note_saved" },
   });
 
   return (

@@ -1,18 +1,13 @@
-import { memo, type ReactNode, useRef } from "react";
-import type { Args } from "stepwell";
+import { memo, type ReactNode } from "react";
+import { useAction, useRecord, useRegion } from "stepwell/react";
 import { change, type Filter, filters, type Order, open, useDesk } from "./desk.ts";
-import { sw, useDeclared } from "./stepwell.ts";
 
 const money = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
 
 export function Orders(): ReactNode {
   const { orders, filter, editingId } = useDesk();
   const shown = orders.filter((order) => filter === "All" || order.status === filter);
-  useDeclared(sw.region, {
-    id: "orders",
-    label: "Orders",
-    coverage: { shown: shown.length, total: orders.length, filter },
-  });
+  useRegion({ id: "orders", label: "Orders", coverage: { shown: shown.length, total: orders.length, filter } });
   return (
     <section className="card">
       <header>
@@ -45,12 +40,10 @@ export function Orders(): ReactNode {
 }
 
 const FilterButton = memo(({ name, active }: { name: Filter; active: boolean }): ReactNode => {
-  const button = useRef<HTMLButtonElement>(null);
-  useDeclared(sw.action<Args>, {
+  const button = useAction({
     id: `filter_${name.toLowerCase()}`,
     desc: `Show ${name.toLowerCase()} orders`,
     kind: "read",
-    element: button,
   });
   return (
     <button
@@ -66,15 +59,9 @@ const FilterButton = memo(({ name, active }: { name: Filter; active: boolean }):
 });
 
 const Row = memo(({ order, editing }: { order: Order; editing: boolean }): ReactNode => {
-  const button = useRef<HTMLButtonElement>(null);
   const { id, ...fields } = order;
-  useDeclared(sw.record, { id, label: order.customer, region: "orders", fields });
-  useDeclared(sw.action<Args>, {
-    id: `open_order@${id}`,
-    desc: "Open an order's note editor",
-    kind: "read",
-    element: button,
-  });
+  useRecord({ id, label: order.customer, region: "orders", fields });
+  const button = useAction({ id: `open_order@${id}`, desc: "Open an order's note editor", kind: "read" });
   return (
     <tr id={id} className={editing ? "editing" : undefined}>
       <th scope="row">{id}</th>

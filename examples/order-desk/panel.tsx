@@ -2,12 +2,13 @@
 
 import { type ReactNode, useEffect, useState } from "react";
 import type { Progress, Receipt } from "stepwell";
+import { useStepwell } from "stepwell/react";
 import { desk } from "./desk.ts";
-import { sw } from "./stepwell.ts";
 
 type Shown = Omit<Progress, "flow" | "depth" | "total">;
 
 export function Panel(): ReactNode {
+  const sw = useStepwell();
   const [receipt, setReceipt] = useState<Receipt>();
   const [steps, setSteps] = useState<Shown[]>([]);
   const [busy, setBusy] = useState(false);
@@ -18,7 +19,7 @@ export function Panel(): ReactNode {
         setReceipt(latest);
         setSteps(latest.flow?.steps ?? []);
       }),
-    [],
+    [sw],
   );
 
   async function call(action: string, args: object): Promise<void> {
