@@ -40,3 +40,43 @@ CREATE TABLE audit (
     target    TEXT NOT NULL
 );
 CREATE INDEX audit_by_target ON audit (target, seq);
+
+CREATE TABLE receipts (
+    seq         INTEGER PRIMARY KEY AUTOINCREMENT,
+    id          TEXT NOT NULL UNIQUE,
+    app         TEXT NOT NULL,
+    tenant      TEXT NOT NULL,
+    user_id     TEXT NOT NULL, -- empty when the page never learned whose it was
+    tab         TEXT NOT NULL, -- the tab that delivered it
+    action      TEXT NOT NULL, -- without the record of a row action
+    ok          BOOLEAN NOT NULL,
+    call_id     TEXT,
+    run_id      TEXT,
+    received_at BIGINT NOT NULL,
+    body        TEXT NOT NULL -- the receipt's JSON, as the page made it
+);
+CREATE INDEX receipts_by_app ON receipts (app, seq);
+CREATE INDEX receipts_by_user ON receipts (user_id, seq);
+CREATE INDEX receipts_by_action ON receipts (action, seq);
+CREATE INDEX receipts_failed ON receipts (seq) WHERE NOT ok;
+CREATE INDEX receipts_by_call ON receipts (call_id) WHERE call_id IS NOT NULL;
+CREATE INDEX receipts_by_run ON receipts (run_id, seq) WHERE run_id IS NOT NULL;
+
+-- The run behind each call to a tab, so that its receipt finds the run however late it comes.
+CREATE TABLE page_calls (
+    call_id TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    run_id  TEXT NOT NULL,
+    PRIMARY KEY (call_id, subject)
+) WITHOUT ROWID;
+
+-- Receipts that a tab's full outbox gave up.
+CREATE TABLE receipt_losses (
+    seq         INTEGER PRIMARY KEY AUTOINCREMENT,
+    id          TEXT NOT NULL UNIQUE,
+    app         TEXT NOT NULL,
+    tenant      TEXT NOT NULL,
+    user_id     TEXT NOT NULL,
+    count       BIGINT NOT NULL,
+    received_at BIGINT NOT NULL
+);

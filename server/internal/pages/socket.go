@@ -1,0 +1,160 @@
+package pages
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unicode/utf8"
+
+	"github.com/coder/websocket"
+
+	"github.com/stepwell-run/stepwell/flows/wire"
+	"github.com/stepwell-run/stepwell/server/internal/fault"
+	"github.com/stepwell-run/stepwell/server/internal/receipts"
+)
+
+const (
+	writeTimeout   = 30 * time.Second
+	maxUnsentBytes = 4 * wire.MaxFrameBytes // past this a tab that does not read is dropped
+	maxReasonBytes = 123                    // what a close frame holds
+)
+
+// socket is one connection. Its reading goroutine owns it, and waits for the
+// short-lived ones that write, store and close.
+type socket struct {
+	hub    *Hub
+	conn   *websocket.Conn
+	origin string
+	tab    Tab // only the reading goroutine changes it
+
+	outgoing pump[[]byte]
+	incoming pump[receipts.Delivery]
+
+	welcomed atomic.Bool
+	once     sync.Once
+	closing  atomic.Bool
+	closed   chan struct{}
+}
+
+// ServeHTTP accepts a tab's socket. Its origin and token are checked after the
+// upgrade, because a script can read why a socket closed but not why it never opened.
+func (h *Hub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
+	if err != nil {
+		return // Accept has answered
+	}
+	conn.SetReadLimit(-1) // read has its own limit, with a close code that tabs know
+	s := &socket{hub: h, conn: conn, origin: r.Header.Get("Origin"), closed: make(chan struct{})}
+	s.outgoing.handle = s.write
+
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.closed {
+		_ = conn.CloseNow()
+		return
+	}
+	h.sockets[s] = ""
+	h.running.Go(s.run) // returning lets go of the request and its stack
+}
+
+func (s *socket) run() {
+	s.fail(s.converse())
+	<-s.closed
+	s.outgoing.stop()
+	s.hub.mu.Lock()
+	defer s.hub.mu.Unlock()
+	delete(s.hub.sockets, s)
+}
+
+// errGone means that the connection ended, so there is nobody to tell why.
+var errGone = errors.New("the connection is over")
+
+func (s *socket) read(limit int, patience time.Duration) (m wire.Message, frame []byte, err error) {
+	ctx, cancel := context.WithTimeout(s.hub.ctx, patience)
+	defer cancel()
+	kind, reader, err := s.conn.Reader(ctx)
+	if err == nil {
+		frame, err = io.ReadAll(io.LimitReader(reader, int64(limit)+1))
+	}
+	switch {
+	case err != nil || s.closing.Load():
+		return m, nil, errGone
+	case len(frame) > limit:
+		return m, nil, fault.New(fault.TooLarge, "a frame is larger than the limit of %d bytes", limit)
+	case kind != websocket.MessageText || !utf8.Valid(frame):
+		return m, nil, fault.New(fault.Malformed, "a frame must be UTF-8 text")
+	}
+	err = json.Unmarshal(frame, &m)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return m, nil, fault.New(fault.Malformed, "a frame's %s cannot be a JSON %s", wrong.Field, wrong.Value)
+	} else if err != nil {
+		return m, nil, fault.New(fault.Malformed, "a frame is not a JSON message: %v", err)
+	}
+	return m, frame, nil
+}
+
+// send queues a frame, and never blocks.
+func (s *socket) send(frame []byte) {
+	if !s.closing.Load() && s.outgoing.push(frame, len(frame)) > maxUnsentBytes {
+		s.fail(fault.New(fault.Overloaded, "the tab is not reading what the server sends"))
+	}
+}
+
+func (s *socket) write(frames [][]byte) {
+	ctx, cancel := context.WithTimeout(s.hub.ctx, writeTimeout)
+	defer cancel()
+	for _, frame := range frames {
+		if s.conn.Write(ctx, websocket.MessageText, frame) != nil {
+			s.fail(errGone)
+			return
+		}
+	}
+}
+
+var closeCodes = map[fault.Code]websocket.StatusCode{
+	fault.Malformed:       wire.CloseBadFrame,
+	fault.Unauthenticated: wire.CloseToken,
+	fault.Forbidden:       wire.CloseOrigin,
+	fault.NotFound:        wire.CloseOrigin, // the app
+	fault.TooLarge:        wire.CloseTooLarge,
+	fault.Overloaded:      websocket.StatusTryAgainLater,
+	fault.Unavailable:     websocket.StatusTryAgainLater,
+}
+
+// protocolError is the version that a tab asked for.
+type protocolError int
+
+func (e protocolError) Error() string {
+	return fmt.Sprintf("the page speaks protocol %d and the server %d; load stepwell.js from this server", int(e), wire.Protocol)
+}
+
+// fail closes the socket. It is the one place where an error becomes a close code.
+func (s *socket) fail(err error) {
+	if _, ok := errors.AsType[protocolError](err); ok {
+		s.close(wire.CloseProtocol, err.Error())
+	} else if errors.Is(err, errGone) || errors.Is(err, context.Canceled) {
+		s.close(websocket.StatusGoingAway, errGone.Error())
+	} else if e := fault.Public(s.hub.config.Log, err); closeCodes[e.Code] != 0 {
+		s.close(closeCodes[e.Code], e.Message)
+	} else {
+		s.close(websocket.StatusInternalError, e.Message)
+	}
+}
+
+// close starts the closing handshake, and never blocks. The first reason stands.
+func (s *socket) close(code websocket.StatusCode, reason string) {
+	s.once.Do(func() {
+		s.closing.Store(true)
+		go func() {
+			defer close(s.closed)
+			_ = s.conn.Close(code, strings.ToValidUTF8(reason[:min(len(reason), maxReasonBytes)], ""))
+		}()
+	})
+}
