@@ -6,5 +6,5 @@ import "embed"
 
 // Files has the folders console, demo and runtime.
 //
-//go:embed [cdr]*
+//go:embed console demo runtime
 var Files embed.FS

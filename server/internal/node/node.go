@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/stepwell-run/stepwell/flows/wire"
 	"github.com/stepwell-run/stepwell/server/internal/api"
 	"github.com/stepwell-run/stepwell/server/internal/assets"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/bus"
 	"github.com/stepwell-run/stepwell/server/internal/demo"
+	"github.com/stepwell-run/stepwell/server/internal/pages"
+	"github.com/stepwell-run/stepwell/server/internal/receipts"
 	"github.com/stepwell-run/stepwell/server/internal/store"
 	"github.com/stepwell-run/stepwell/static"
 )
@@ -26,6 +29,9 @@ type Node struct {
 	Box  *auth.Box
 	Auth *auth.Service
 	API  *api.API
+
+	Receipts *receipts.Ledger
+	Pages    *pages.Hub
 }
 
 func (n *Node) wire(ctx context.Context, mux *http.ServeMux) error {
@@ -59,6 +65,12 @@ func (n *Node) startServices(ctx context.Context) error {
 	n.API.Tokens()
 	n.API.Apps()
 
+	n.Receipts = receipts.NewLedger(n.DB, n.Bus)
+	n.Pages = pages.NewHub(pages.Config{Auth: n.Auth, Receipts: n.Receipts, Bus: n.Bus, Log: n.Log})
+	n.onClose(n.Pages.Close)
+	n.API.Receipts(n.Receipts)
+	n.API.Pages(n.Pages)
+
 	return nil
 }
 
@@ -69,6 +81,7 @@ func (n *Node) mount(ctx context.Context, mux *http.ServeMux) error {
 	}
 	files.MountRuntime(mux)
 	n.mountHealth(mux)
+	mux.Handle("GET "+wire.Path, n.Pages)
 	mux.Handle("/api/", n.API)
 	mux.Handle("/openapi.json", n.API)
 	if !n.Demo {
