@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/stepwell-run/stepwell/flows"
+	"github.com/stepwell-run/stepwell/server/internal/pagestep"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 )
 
@@ -15,6 +16,7 @@ import (
 type Hooks struct {
 	Agent func(r *runs.Run, target flows.Target, input json.RawMessage) (json.RawMessage, error)
 	Tool  func(r *runs.Run, name string, args json.RawMessage) (json.RawMessage, error)
+	Pages *pagestep.Driver
 }
 
 // Register teaches the engine this package's kinds.

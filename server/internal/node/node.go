@@ -13,7 +13,9 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/bus"
 	"github.com/stepwell-run/stepwell/server/internal/demo"
 	"github.com/stepwell-run/stepwell/server/internal/pages"
+	"github.com/stepwell-run/stepwell/server/internal/pagestep"
 	"github.com/stepwell-run/stepwell/server/internal/receipts"
+	"github.com/stepwell-run/stepwell/server/internal/runs"
 	"github.com/stepwell-run/stepwell/server/internal/store"
 	"github.com/stepwell-run/stepwell/static"
 )
@@ -32,6 +34,9 @@ type Node struct {
 
 	Receipts *receipts.Ledger
 	Pages    *pages.Hub
+
+	Runs      *runs.Engine
+	PageSteps *pagestep.Driver
 }
 
 func (n *Node) wire(ctx context.Context, mux *http.ServeMux) error {
@@ -71,7 +76,7 @@ func (n *Node) startServices(ctx context.Context) error {
 	n.API.Receipts(n.Receipts)
 	n.API.Pages(n.Pages)
 
-	return nil
+	return n.startRuns(ctx)
 }
 
 func (n *Node) mount(ctx context.Context, mux *http.ServeMux) error {
