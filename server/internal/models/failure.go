@@ -1,0 +1,57 @@
+package models
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/tidwall/gjson"
+)
+
+// errBroken marks an answer that began and did not finish.
+var errBroken = errors.New("the answer broke off")
+
+func broken(cause error) error {
+	if cause == nil {
+		return errBroken
+	}
+	return fmt.Errorf("%w: %w", errBroken, cause)
+}
+
+// providerError is a provider's own account of a failure.
+type providerError struct {
+	status  int // 0 for an error that has no HTTP status
+	message string
+}
+
+// newProviderError finds the message in an error body. Compatible servers nest
+// it in different ways, and proxies send plain text or HTML.
+func newProviderError(status int, body string) *providerError {
+	doc := gjson.Parse(body)
+	return &providerError{status, cmp.Or(doc.Get("error.message").Str, doc.Get("0.error.message").Str,
+		doc.Get("error").Str, doc.Get("message").Str, doc.Get("detail").Str, body)}
+}
+
+func (e *providerError) Error() string {
+	if e.status < http.StatusMultipleChoices {
+		return e.message
+	}
+	text := fmt.Sprintf("the provider answered %d: %s", e.status, e.message)
+	switch e.status {
+	case http.StatusUnauthorized:
+		return "check the profile's apiKey; " + text
+	case http.StatusNotFound:
+		return "check the profile's model and baseUrl; " + text
+	}
+	return text
+}
+
+// passing reports whether the same request may succeed later.
+func (e *providerError) passing() bool {
+	switch e.status {
+	case http.StatusOK, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
+		return true
+	}
+	return e.status >= http.StatusInternalServerError
+}
