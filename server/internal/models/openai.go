@@ -74,7 +74,8 @@ func readChat(res *http.Response, answer *chatAnswer) error {
 		}
 		return answer.add(string(whole), "message")
 	}
-	events := ssestream.NewDecoder(res)
+	// Some servers leave out the blank line that ends the last event.
+	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(io.MultiReader(res.Body, strings.NewReader("\n\n")))})
 	for events.Next() {
 		data := bytes.TrimSpace(events.Event().Data)
 		if string(data) == "[DONE]" {

@@ -101,15 +101,15 @@ func (p *Profiles) List(ctx context.Context, after string, limit int) ([]ModelPr
 	return profiles[:min(limit, len(profiles))], err
 }
 
-// Put creates or replaces a profile, and reports whether it is new. Runs use
+// Put creates or replaces a profile. Runs use
 // the change from their next turn on.
-func (p *Profiles) Put(ctx context.Context, name string, change ModelChange) (profile ModelProfile, created bool, err error) {
+func (p *Profiles) Put(ctx context.Context, name string, change ModelChange) (profile ModelProfile, err error) {
 	if err := cmp.Or(registry.CheckName("model", name), p.checkMutable(name), change.check(name)); err != nil {
-		return profile, false, err
+		return profile, err
 	}
 	err = p.db.Write(ctx, func(tx *store.Tx) error {
 		old, err := p.stored.Get(tx, name)
-		if created = fault.Is(err, fault.NotFound); err != nil && !created {
+		if err != nil && !fault.Is(err, fault.NotFound) {
 			return err
 		}
 		if old.HasSecret() && change.APIKey == nil && (old.Spec.Provider != change.Provider || !registry.SameOrigin(old.Spec.BaseURL, change.BaseURL)) {
@@ -120,7 +120,7 @@ func (p *Profiles) Put(ctx context.Context, name string, change ModelChange) (pr
 		profile = profileOf(entry)
 		return err
 	})
-	return profile, created, err
+	return profile, err
 }
 
 // check validates the change, after trimming the space that a pasted key brings.

@@ -56,21 +56,21 @@ func (s *Service) List(ctx context.Context, after string, limit int) ([]ToolEntr
 	return list[:min(limit, len(list))], err
 }
 
-// Put creates or replaces a tool, and reports whether it is new. A module is
+// Put creates or replaces a tool. A module is
 // compiled first, so a bad one changes nothing.
-func (s *Service) Put(ctx context.Context, name string, change ToolChange) (tool ToolEntry, created bool, err error) {
+func (s *Service) Put(ctx context.Context, name string, change ToolChange) (tool ToolEntry, err error) {
 	if err := cmp.Or(checkName(name), s.checkMutable(name), change.validate().Err("tool %q is not valid", name)); err != nil {
-		return tool, false, err
+		return tool, err
 	}
 	spec := stored{Spec: change.Spec, SecretHeaderNames: slices.Sorted(maps.Keys(change.SecretHeaders))}
 	if change.Module != nil {
 		if spec.ModuleSHA256, err = s.modules.admit(ctx, name, change.Module); err != nil {
-			return tool, false, invalid(name, "module", err.Error())
+			return tool, invalid(name, "module", err.Error())
 		}
 	}
 	err = s.db.Write(ctx, func(tx *store.Tx) error {
 		old, err := s.stored.Get(tx, name)
-		if created = fault.Is(err, fault.NotFound); err != nil && !created {
+		if err != nil && !fault.Is(err, fault.NotFound) {
 			return err
 		}
 		secret, err := change.inherit(name, &spec, old)
@@ -81,7 +81,7 @@ func (s *Service) Put(ctx context.Context, name string, change ToolChange) (tool
 		tool = entryOf(entry)
 		return cmp.Or(err, saveModule(tx, name, change))
 	})
-	return tool, created, err
+	return tool, err
 }
 
 // inherit fills in what the change leaves out, and returns the secret to store, or nil to keep it.
@@ -149,4 +149,23 @@ func checkName(name string) error {
 
 func invalid(name, path, message string) error {
 	return fault.Fields{{Path: path, Message: message}}.Err("tool %q is not valid", name)
+}
+
+// ToolOffer is what agents would be given for a registered tool.
+type ToolOffer struct {
+	OK    bool   `json:"ok"`
+	Tools []Tool `json:"tools"`
+	Error string `json:"error,omitempty" doc:"Why an MCP server cannot be used."`
+}
+
+// Offer resolves a registered tool without calling it.
+func (s *Service) Offer(ctx context.Context, name string) (ToolOffer, error) {
+	if _, err := s.Get(ctx, name); err != nil {
+		return ToolOffer{}, err
+	}
+	found, err := s.Resolve(ctx, name)
+	if fault.Is(err, CodeUnavailable) {
+		return ToolOffer{Tools: []Tool{}, Error: err.Error()}, nil
+	}
+	return ToolOffer{OK: true, Tools: append([]Tool{}, found...)}, err
 }
