@@ -31,7 +31,8 @@ func serveCommand(p Process) *cobra.Command {
 	flags.StringVar(&config.Data, "data", defaultData, "folder for the database and the secret key")
 	flags.StringVar(&config.PublicURL, "public-url", "", "where browsers reach the server, if behind a proxy; may have a path")
 	flags.BoolVar(&config.Demo, "demo", false, "serve the demo app at /demo/ (loopback only)")
-	fromEnvironment(flags, "addr", "data", "public-url", "demo")
+	flags.StringVar(&config.MCPConfig, "mcp-config", "", "JSON file of the MCP servers to run as child processes")
+	fromEnvironment(flags, "addr", "data", "public-url", "demo", "mcp-config")
 	return cmd
 }
 

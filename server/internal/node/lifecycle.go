@@ -19,6 +19,7 @@ type Config struct {
 	Data      string // the data folder
 	PublicURL string // where people reach it, if not at Addr
 	Demo      bool
+	MCPConfig string // a file of stdio MCP servers
 	Version   string
 	Log       *slog.Logger
 	// Getenv reads the settings that have no flag, such as keys.
