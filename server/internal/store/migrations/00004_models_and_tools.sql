@@ -20,3 +20,9 @@ CREATE TABLE tool_modules (
     tool   TEXT PRIMARY KEY REFERENCES tools (name) ON DELETE CASCADE,
     module BLOB NOT NULL
 );
+
+-- What each run that has a token budget has used, with its descendants.
+CREATE TABLE token_use (
+    run_id TEXT PRIMARY KEY,
+    tokens BIGINT NOT NULL
+);
