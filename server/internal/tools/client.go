@@ -10,7 +10,11 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/registry"
 )
 
-const maxRedirects = 5
+const (
+	maxRedirects = 5
+	// maxResponseBytes leaves room for an MCP result's parts that are not passed on.
+	maxResponseBytes = 16 << 20
+)
 
 // Go resends a request that has an Idempotency-Key when a connection that it
 // reused turns out to be closed, even if the server had read it. Calls that must
@@ -53,7 +57,11 @@ func (h namedHost) RoundTrip(req *http.Request) (*http.Response, error) {
 			req.Header.Set(name, strings.TrimSpace(value))
 		}
 	}
-	return h.next.RoundTrip(req)
+	res, err := h.next.RoundTrip(req)
+	if err == nil {
+		res.Body = http.MaxBytesReader(nil, res.Body, maxResponseBytes)
+	}
+	return res, err
 }
 
 func checkRedirect(next *http.Request, earlier []*http.Request) error {

@@ -19,7 +19,6 @@ const (
 	maxServerTools = 1000
 	connectTimeout = time.Minute // a stdio server may install itself first
 	stopDelay      = 2 * time.Second
-	maxMessage     = 8 << 20
 )
 
 // serverPool holds one session for each MCP server, opened on first use and
@@ -100,7 +99,7 @@ func (p *serverPool) open(ctx context.Context, src *source) (*mcp.ClientSession,
 func (p *serverPool) connect(ctx context.Context, s *server, src *source) error {
 	var stderr head
 	var transport mcp.Transport = &mcp.StreamableClientTransport{
-		Endpoint: src.URL, HTTPClient: src.client(pooled), DisableStandaloneSSE: true, MaxEventSize: maxMessage}
+		Endpoint: src.URL, HTTPClient: src.client(pooled), DisableStandaloneSSE: true}
 	if src.stdio != nil {
 		transport = &mcp.CommandTransport{Command: src.stdio.command(&stderr), TerminateDuration: stopDelay}
 	}

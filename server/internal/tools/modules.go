@@ -9,13 +9,18 @@ import (
 	"sync"
 
 	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
 	"github.com/stepwell-run/stepwell/server/internal/store"
 )
 
-// maxInstances is how many calls of one module run at once; others wait.
-const maxInstances = 4
+const (
+	// maxInstances is how many calls of one module run at once; others wait.
+	maxInstances   = 4
+	compileWorkers = 4
+)
 
 // moduleCache holds each tool's module, compiled when it is uploaded or first
 // used. Every module has a runtime of its own, which the garbage collector
@@ -87,11 +92,13 @@ func (c *moduleCache) forget(name string) {
 }
 
 func (m *module) compile(ctx context.Context, binary []byte) error {
-	runtime := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().WithCloseOnContextDone(true).WithDebugInfoEnabled(false))
+	// Reference types would bring table.grow, which allocates outside the memory limit.
+	runtime := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().WithCloseOnContextDone(true).WithDebugInfoEnabled(false).
+		WithCoreFeatures(api.CoreFeaturesV2.SetEnabled(api.CoreFeatureReferenceTypes, false)))
 	if _, err := wasi_snapshot_preview1.Instantiate(ctx, runtime); err != nil {
 		return err
 	}
-	compiled, err := runtime.CompileModule(ctx, binary)
+	compiled, err := runtime.CompileModule(experimental.WithCompilationWorkers(ctx, compileWorkers), binary)
 	if err != nil {
 		return fmt.Errorf("is not a WebAssembly module for WASI preview 1: %w", err)
 	}

@@ -79,6 +79,8 @@ func TestWhatIsNotAWASICommandIsRefusedAtUpload(t *testing.T) {
 		"#!/bin/sh": "is not a WebAssembly module",
 		empty:       "exports no _start",
 		empty + "\x01\x04\x01\x60\x00\x00" + "\x02\x09\x01\x03env\x01f\x00\x00": "imports env.f",
+		// One function, which grows a table.
+		empty + "\x01\x04\x01\x60\x00\x00\x03\x02\x01\x00\x04\x04\x01\x70\x00\x00" + "\x0a\x0c\x01\x0a\x00\xd0\x70\x41\x01\xfc\x0f\x00\x1a\x0b": "reference-types",
 	} {
 		_, err := b.Put(t.Context(), "bad", tools.ToolChange{Spec: tools.Spec{Type: tools.TypeWASI}, Module: []byte(binary)})
 		if err == nil || !strings.Contains(err.Error(), says) {
