@@ -12,11 +12,13 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/bus"
 	"github.com/stepwell-run/stepwell/server/internal/demo"
+	"github.com/stepwell-run/stepwell/server/internal/models"
 	"github.com/stepwell-run/stepwell/server/internal/pages"
 	"github.com/stepwell-run/stepwell/server/internal/pagestep"
 	"github.com/stepwell-run/stepwell/server/internal/receipts"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 	"github.com/stepwell-run/stepwell/server/internal/store"
+	"github.com/stepwell-run/stepwell/server/internal/tools"
 	"github.com/stepwell-run/stepwell/static"
 )
 
@@ -34,6 +36,8 @@ type Node struct {
 
 	Receipts *receipts.Ledger
 	Pages    *pages.Hub
+	Models   *models.Profiles
+	Tools    *tools.Service
 
 	Runs      *runs.Engine
 	PageSteps *pagestep.Driver
@@ -76,6 +80,9 @@ func (n *Node) startServices(ctx context.Context) error {
 	n.API.Receipts(n.Receipts)
 	n.API.Pages(n.Pages)
 
+	if err := n.startModelsAndTools(); err != nil {
+		return err
+	}
 	return n.startRuns(ctx)
 }
 
