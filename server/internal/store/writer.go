@@ -37,6 +37,9 @@ func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
 	return w.err
 }
 
+// Commits returns how many transactions the store has tried to commit since it was opened.
+func (s *Store) Commits() int64 { return s.writer.commits.Load() }
+
 type write struct {
 	ctx    context.Context
 	change func(*Tx) error
@@ -52,6 +55,7 @@ type writer struct {
 	queue      chan *write
 	stopped    chan struct{}
 	failing    atomic.Bool // the last transaction was lost
+	commits    atomic.Int64
 
 	mu     sync.RWMutex // orders sends on queue before its closing
 	closed bool
@@ -138,6 +142,7 @@ func (w *writer) commit(batch []*write) ([]*write, error) {
 			batch = append(batch, <-w.queue)
 		}
 	}
+	w.commits.Add(1)
 	_, err := w.statements.exec("COMMIT")
 	return batch, err
 }
