@@ -43,11 +43,14 @@ type Call struct{ ID, Name, Arguments string }
 // Last returns the newest message.
 func (r Request) Last() Message { return r.Messages[len(r.Messages)-1] }
 
-// Transcript returns the text of all messages, one "role: text" to a line.
+// Transcript returns the text of all messages as lines of "role: text". Each
+// paragraph has its own, since a client may join neighbouring messages.
 func (r Request) Transcript() string {
 	var text strings.Builder
 	for _, m := range r.Messages {
-		fmt.Fprintf(&text, "%s: %s\n", m.Role, m.Text)
+		for paragraph := range strings.SplitSeq(m.Text, "\n\n") {
+			fmt.Fprintf(&text, "%s: %s\n", m.Role, paragraph)
+		}
 	}
 	return text.String()
 }
@@ -171,9 +174,11 @@ func objection(req Request) string {
 		}
 	}
 	var open []Call
-	for _, m := range req.Messages {
+	for i, m := range req.Messages {
 		at := slices.IndexFunc(open, func(c Call) bool { return c.ID == m.CallID })
 		switch {
+		case req.Provider == "openai" && m.Role == "user" && i > 0 && req.Messages[i-1].Role != "assistant":
+			return "roles must alternate" // as the strictest compatible servers say
 		case m.Role == "tool" && at < 0:
 			return fmt.Sprintf("result %q answers no call", m.CallID)
 		case m.Role == "tool":

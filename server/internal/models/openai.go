@@ -127,7 +127,7 @@ func (o *openAI) messages(req Request) []any {
 	if req.System != "" {
 		messages = append(messages, chatMessage{Role: "system", Content: req.System})
 	}
-	for _, m := range req.Messages {
+	for _, m := range alternating(req.Messages) {
 		if len(m.Calls) == 0 && m.Opaque == nil {
 			messages = append(messages, chatMessage{m.Role, m.Text, m.CallID})
 		} else {
@@ -135,6 +135,27 @@ func (o *openAI) messages(req Request) []any {
 		}
 	}
 	return messages
+}
+
+// alternating makes the user and the assistant take turns, without which the
+// chat templates of Gemma and Mistral refuse a history.
+func alternating(messages []Message) []Message {
+	turns := make([]Message, 0, len(messages))
+	for i := 0; i < len(messages); {
+		var said []string
+		for ; i < len(messages) && messages[i].Role == RoleUser; i++ {
+			said = append(said, messages[i].Text)
+		}
+		if said == nil {
+			turns, i = append(turns, messages[i]), i+1
+			continue
+		}
+		if n := len(turns); n > 0 && turns[n-1].Role == RoleTool {
+			turns = append(turns, Message{Role: RoleAssistant, Text: "OK."})
+		}
+		turns = append(turns, Message{Role: RoleUser, Text: strings.Join(said, "\n\n")})
+	}
+	return turns
 }
 
 func (o *openAI) assistantMessage(m Message) object {
