@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"sync"
 	"time"
-
-	"github.com/stepwell-run/stepwell/server/internal/bus"
 )
 
 const (
@@ -23,27 +21,6 @@ const (
 // ErrTooSlow ends a follower that has fallen behind. It may follow again from the
 // last id that it got, and misses only live events.
 var ErrTooSlow = errors.New("the reader is too slow")
-
-// Await returns a run's summary once it has ended or waits for input, or as it
-// stands when the time is up or the engine closes.
-func (e *Engine) Await(ctx context.Context, id string, limit time.Duration) (Record, error) {
-	changed, cancel := bus.Signal(e.bus, topicStatus(id))
-	defer cancel()
-	deadline := time.Now().Add(limit)
-	for {
-		run, err := e.Summary(ctx, id)
-		if err != nil || run.Status.Ended() || run.Status == WaitingForInput || !time.Now().Before(deadline) || e.draining.Err() != nil {
-			return run, err
-		}
-		select {
-		case <-changed:
-		case <-time.After(min(time.Until(deadline), recheck)):
-		case <-e.draining.Done():
-		case <-ctx.Done():
-			return Record{}, ctx.Err()
-		}
-	}
-}
 
 // History returns up to limit stored events that follow the given id.
 func (e *Engine) History(ctx context.Context, id string, after int64, limit int) ([]Event, error) {
