@@ -84,6 +84,12 @@ const wanted = new Map([
     loader: { ".html": "copy" },
     plugins: [runtimeFromServer],
   })),
+  ...(await bundle({
+    entryPoints: ["console.ts", "console.css", "icon.svg"].map((name) => `static/src/console/${name}`),
+    outdir: "static/console",
+    loader: { ".svg": "copy" },
+    logOverride: { "direct-eval": "silent" }, // htmx has one, which the console turns off
+  })),
 ]);
 
 const folders = new Set([...wanted.keys()].map((path) => dirname(path)));

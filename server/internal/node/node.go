@@ -11,6 +11,7 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/assets"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/bus"
+	"github.com/stepwell-run/stepwell/server/internal/console"
 	"github.com/stepwell-run/stepwell/server/internal/demo"
 	"github.com/stepwell-run/stepwell/server/internal/models"
 	"github.com/stepwell-run/stepwell/server/internal/pages"
@@ -96,10 +97,23 @@ func (n *Node) mount(ctx context.Context, mux *http.ServeMux) error {
 	mux.Handle("GET "+wire.Path, n.Pages)
 	mux.Handle("/api/", n.API)
 	mux.Handle("/openapi.json", n.API)
+	if err := n.mountConsole(mux, files); err != nil {
+		return err
+	}
 	if !n.Demo {
 		return nil
 	}
 	origins := []string{n.Address.Origin, localOrigin("127.0.0.1", n.listener), localOrigin("localhost", n.listener)}
 	desk := &demo.Demo{Auth: n.Auth, Files: files, Origins: origins, Prefix: n.Address.Prefix, WriteError: n.API.WriteError}
 	return desk.Mount(ctx, mux)
+}
+
+func (n *Node) mountConsole(mux *http.ServeMux, files *assets.Files) error {
+	c := &console.Console{
+		Auth: n.Auth, Receipts: n.Receipts, Pages: n.Pages, Bus: n.Bus, Files: files, Log: n.Log,
+		Origin: n.Address.Origin, Prefix: n.Address.Prefix, Demo: n.Demo, Stopping: n.stopping,
+	}
+	handler, err := c.Handler()
+	mux.Handle("/", handler)
+	return err
 }

@@ -1,0 +1,132 @@
+// Package console serves the pages that operators use. It calls the same services
+// as the API, and package templates renders what they return.
+package console
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"github.com/a-h/templ"
+
+	"github.com/stepwell-run/stepwell/server/internal/api"
+	"github.com/stepwell-run/stepwell/server/internal/assets"
+	"github.com/stepwell-run/stepwell/server/internal/auth"
+	"github.com/stepwell-run/stepwell/server/internal/bus"
+	"github.com/stepwell-run/stepwell/server/internal/fault"
+	"github.com/stepwell-run/stepwell/server/internal/pages"
+	"github.com/stepwell-run/stepwell/server/internal/receipts"
+	"github.com/stepwell-run/stepwell/templates"
+)
+
+const (
+	contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	pageSize     = 50
+	maxFormBytes = 64 << 10
+)
+
+// Console holds what the pages need.
+type Console struct {
+	Auth     *auth.Service
+	Receipts *receipts.Ledger
+	Pages    *pages.Hub
+	Bus      bus.Bus
+	Files    *assets.Files
+	Log      *slog.Logger
+	// Origin and Prefix make up the public URL.
+	Origin, Prefix string
+	Demo           bool
+	// Stopping ends when the server starts to shut down.
+	Stopping context.Context
+}
+
+// Handler returns the console. It refuses any post that comes from another origin.
+func (c *Console) Handler() (http.Handler, error) {
+	mux := http.NewServeMux()
+	mux.Handle("GET /{$}", http.RedirectHandler(c.Prefix+"/receipts", http.StatusFound))
+	mux.Handle("GET /receipts", c.page(auth.Viewer, c.receiptList))
+	mux.Handle("GET /receipts/{id}", c.page(auth.Viewer, c.receipt))
+	mux.Handle("GET /pages", c.page(auth.Viewer, c.tabList))
+	mux.Handle("GET /pages/tab", c.page(auth.Viewer, c.tab))
+	mux.HandleFunc("GET /live/receipts", c.live(receipts.Topic))
+	mux.HandleFunc("GET /live/pages", c.live(pages.Topic))
+	mux.HandleFunc("GET /signin", c.signInForm)
+	mux.HandleFunc("POST /signin", c.signInWithToken)
+	mux.HandleFunc("GET /signin/{secret}", c.signInWithLink)
+	mux.HandleFunc("POST /signout", c.signOut)
+	mux.HandleFunc("GET /assets/{name}", c.asset)
+	mux.Handle("/", c.refuse(fault.New(fault.NotFound, "there is no page at this address")))
+
+	forgery := http.NewCrossOriginProtection()
+	forgery.SetDenyHandler(c.refuse(fault.New(fault.Forbidden, "the form was sent from another site, so nothing was done")))
+	return http.MaxBytesHandler(forgery.Handler(mux), maxFormBytes), forgery.AddTrustedOrigin(c.Origin)
+}
+
+// page serves what view returns to someone who is signed in with the role.
+func (c *Console) page(role auth.Role, view func(*http.Request) (templ.Component, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		session, err := c.session(r)
+		if fault.Is(err, fault.Unauthenticated) {
+			c.askToSignIn(w, r)
+			return
+		}
+		if err == nil && !session.Principal().Can(role) {
+			err = fault.New(fault.Forbidden, "this needs the %s role, and you have the %s role", role, session.Role)
+		}
+		var component templ.Component
+		if err == nil {
+			r = r.WithContext(auth.With(r.Context(), session.Principal()))
+			component, err = view(r)
+		}
+		if err != nil {
+			c.fail(w, r, err)
+			return
+		}
+		c.render(w, r, http.StatusOK, component)
+	}
+}
+
+func (c *Console) render(w http.ResponseWriter, r *http.Request, status int, component templ.Component) {
+	p := auth.From(r.Context())
+	frame := templates.Frame{
+		Origin: c.Origin, Prefix: c.Prefix, Demo: c.Demo, User: p.Name, Role: string(p.Role),
+		AssetVersion: func(name string) string { return c.Files.Version("console/" + name) },
+	}
+	var html bytes.Buffer
+	if err := component.Render(templates.WithFrame(context.WithoutCancel(r.Context()), frame), &html); err != nil {
+		http.Error(w, fault.Public(c.Log, err).Message, http.StatusInternalServerError)
+		return
+	}
+	header := w.Header()
+	header.Set("Content-Type", "text/html; charset=utf-8")
+	header.Set("Content-Security-Policy", contentSecurityPolicy)
+	header.Set("Referrer-Policy", "same-origin")
+	header.Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_, _ = html.WriteTo(w)
+}
+
+func (c *Console) fail(w http.ResponseWriter, r *http.Request, err error) {
+	if errors.Is(err, context.Canceled) {
+		return // the browser has gone
+	}
+	e := fault.Public(c.Log, err)
+	status := api.Status(e.Code)
+	c.render(w, r, status, templates.Failure(http.StatusText(status), e.Message))
+}
+
+func (c *Console) refuse(err error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) { c.fail(w, r, err) }
+}
+
+// asset lets browsers keep a file for good when its link names its content.
+func (c *Console) asset(w http.ResponseWriter, r *http.Request) {
+	name, cache := "console/"+r.PathValue("name"), assets.Revalidate
+	if r.URL.Query().Get("v") == c.Files.Version(name) {
+		cache = assets.Immutable
+	}
+	c.Files.Serve(w, r, name, cache)
+}

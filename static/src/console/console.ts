@@ -1,0 +1,27 @@
+// The console's pages are rendered on the server. This script keeps them current.
+
+import htmx from "htmx.org";
+import { enableCopying } from "./copy.ts";
+import { followNews } from "./live.ts";
+import { localizeTimes } from "./time.ts";
+
+// The content security policy allows no eval, no inline script and no inline style.
+Object.assign(htmx.config, {
+  allowEval: false,
+  allowScriptTags: false,
+  includeIndicatorStyles: false,
+  historyEnabled: false,
+  attributesToSettle: [],
+});
+
+function enhance(): void {
+  localizeTimes();
+  enableCopying();
+}
+
+enhance();
+document.addEventListener("htmx:afterSwap", enhance);
+document.addEventListener("DOMContentLoaded", () => {
+  const region = document.getElementById("live");
+  if (region) followNews(region, () => htmx.trigger(region, "news"));
+});

@@ -1,0 +1,44 @@
+package templates
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// duration spells milliseconds to about three figures.
+func duration(ms float64) string {
+	switch {
+	case ms < 10:
+		return fmt.Sprintf("%.1f ms", ms)
+	case ms < 1000:
+		return fmt.Sprintf("%.0f ms", ms)
+	case ms < 60_000:
+		return fmt.Sprintf("%.1f s", ms/1000)
+	}
+	return fmt.Sprintf("%.1f min", ms/60_000)
+}
+
+// jsonText spells a value as JSON, so that "1", 1 and "" stay apart. Markup is
+// left as it is here and escaped when it is rendered.
+func jsonText(v any, indent string) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(v); err != nil {
+		return err.Error()
+	}
+	return strings.TrimSpace(text.String())
+}
+
+// person spells a user, with their tenant if they have one.
+func person(tenant, user string) string {
+	switch {
+	case user == "":
+		return "unknown"
+	case tenant == "":
+		return user
+	}
+	return user + " (" + tenant + ")"
+}
