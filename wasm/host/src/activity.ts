@@ -9,10 +9,12 @@ const maxFrames = 2;
 /** A save, its refetch and what depends on that. A longer chain is polling. */
 const maxRequestChain = 4;
 
+type View = Window & typeof globalThis;
+
 export class Activity {
   /** The step's frames that have not run yet. */
   readonly frames = new Set<number>();
-  readonly requests = new Set<{ name: string }>();
+  readonly requests = new Set<{ name: string; view: View }>();
   failed: string[] = [];
   onChange: (() => void) | undefined;
   /** Asks for a frame that no step waits for. */
@@ -26,12 +28,27 @@ export class Activity {
   #inOthersFrame = false;
   /** Requests that were not the step's and have just ended. The same one again is a poll. */
   readonly #polls = new Set<string>();
+  readonly #followed = new WeakSet<Document>();
+  #windows = 0;
 
   constructor() {
-    this.#followFrames();
-    this.#followScrolling();
-    this.#followFetch();
-    this.#followXhr();
+    this.follow(window);
+  }
+
+  /** Follows a window from now on: the page's own, or that of a same-origin frame. */
+  follow(view: View): void {
+    if (this.#followed.has(view.document)) return;
+    this.#followed.add(view.document);
+    this.#followFrames(view);
+    this.#followScrolling(view);
+    this.#followFetch(view);
+    this.#followXhr(view);
+    if (view === window) return;
+    // A frame that is left never ends what it had going.
+    view.addEventListener("pagehide", () => {
+      for (const request of this.requests) if (request.view === view) this.requests.delete(request);
+      this.frames.clear();
+    });
   }
 
   /** Runs a dispatch, and follows what begins from then until `pause`. */
@@ -44,6 +61,11 @@ export class Activity {
     } finally {
       this.#dispatching = false;
     }
+  }
+
+  /** Counts frames and chains of requests anew, for the next gesture of one dispatch. */
+  renew(): void {
+    this.#reopen(0);
   }
 
   pause(): void {
@@ -64,10 +86,12 @@ export class Activity {
     this.#chain = chain;
   }
 
-  #followFrames(): void {
-    globalThis.requestAnimationFrame = (callback): number => {
-      const id = this.untrackedFrame((time) => {
-        const ours = this.frames.delete(id);
+  #followFrames(view: View): void {
+    // Each window counts its frames from 1.
+    const [original, offset] = [view.requestAnimationFrame.bind(view), this.#windows++ * 2 ** 32];
+    view.requestAnimationFrame = (callback): number => {
+      const id = original((time) => {
+        const ours = this.frames.delete(offset + id);
         if (ours && time !== this.#lastFrame) {
           this.#lastFrame = time;
           this.#framesLeft--;
@@ -79,14 +103,14 @@ export class Activity {
           this.#inOthersFrame = false;
         }
       });
-      if (this.#open && this.#framesLeft > 0 && !this.#inOthersFrame) this.frames.add(id);
+      if (this.#open && this.#framesLeft > 0 && !this.#inOthersFrame) this.frames.add(offset + id);
       return id;
     };
-    around(globalThis, "cancelAnimationFrame", (_, [id]) => this.frames.delete(id));
+    around(view, "cancelAnimationFrame", (_, [id]) => this.frames.delete(offset + id));
   }
 
   /** A scroll shows itself only in the next frame, and goes on while frames bring scroll events. */
-  #followScrolling(): void {
+  #followScrolling(view: View): void {
     let scrolling = false;
     const holdFrame = (): void => {
       if (!this.#open || this.#inOthersFrame) return;
@@ -100,19 +124,23 @@ export class Activity {
       });
       this.frames.add(id);
     };
-    addEventListener("scroll", () => scrolling && holdFrame(), { capture: true, passive: true });
+    view.addEventListener("scroll", () => scrolling && holdFrame(), { capture: true, passive: true });
     for (const name of ["scrollTo", "scrollBy"] as const) {
-      around(globalThis, name, holdFrame);
-      around(Element.prototype, name, holdFrame);
+      around(view, name, holdFrame);
+      around(view.Element.prototype, name, holdFrame);
     }
-    around(Element.prototype, "scrollIntoView", holdFrame);
+    around(view.Element.prototype, "scrollIntoView", holdFrame);
   }
 
-  #followFetch(): void {
-    const original = fetch;
-    globalThis.fetch = (input, init): Promise<Response> => {
-      const request = input instanceof Request ? input : undefined;
-      const { end, follow } = this.#begin(init?.method ?? request?.method ?? "GET", request?.url ?? String(input));
+  #followFetch(view: View): void {
+    const original = view.fetch.bind(view);
+    view.fetch = (input, init): Promise<Response> => {
+      const request = input instanceof view.Request ? input : undefined;
+      const { end, follow } = this.#begin(
+        view,
+        init?.method ?? request?.method ?? "GET",
+        request?.url ?? String(input),
+      );
       return original(input, init).then(
         (response) => {
           end(response.status);
@@ -120,18 +148,18 @@ export class Activity {
           return response;
         },
         (error: unknown) => {
-          end(error instanceof DOMException && error.name === "AbortError" ? undefined : 0);
+          end(error instanceof view.DOMException && error.name === "AbortError" ? undefined : 0);
           throw error;
         },
       );
     };
   }
 
-  #followXhr(): void {
+  #followXhr(view: View): void {
     const opened = new WeakMap<XMLHttpRequest, [string, string]>();
-    around(XMLHttpRequest.prototype, "open", (xhr, [method, url]) => opened.set(xhr, [method, String(url)]));
-    around(XMLHttpRequest.prototype, "send", (xhr) => {
-      const { end } = this.#begin(...(opened.get(xhr) ?? ["GET", ""]));
+    around(view.XMLHttpRequest.prototype, "open", (xhr, [method, url]) => opened.set(xhr, [method, String(url)]));
+    around(view.XMLHttpRequest.prototype, "send", (xhr) => {
+      const { end } = this.#begin(view, ...(opened.get(xhr) ?? ["GET", ""]));
       const finished = new AbortController();
       for (const type of ["readystatechange", "abort"]) {
         // Capturing, so that what the app's own handlers begin counts as a successor.
@@ -146,7 +174,7 @@ export class Activity {
   }
 
   /** Notes a request. `follow` holds it again while its body is read, if it is the step's. */
-  #begin(method: string, url: string): { end: End; follow?: () => End } {
+  #begin(view: View, method: string, url: string): { end: End; follow?: () => End } {
     const name = `${method.toUpperCase()} ${url.replace(/[?#].*/s, "").replace(/\/\/[^/]*@/, "//")}`;
     const chain = this.#chain + 1;
     if (!this.#open || chain > maxRequestChain || (!this.#dispatching && this.#polls.has(name))) {
@@ -158,7 +186,7 @@ export class Activity {
       };
     }
     const follow = (): End => {
-      const request = { name };
+      const request = { name, view };
       if (this.#open) this.requests.add(request);
       return (status): void => {
         if (!this.requests.delete(request)) return;
@@ -179,7 +207,7 @@ function followBody(response: Response, follow: () => End): void {
   for (const name of ["json", "text", "blob", "arrayBuffer", "formData"] as const) {
     const value = (): Promise<unknown> => {
       const end = follow();
-      const read: Promise<unknown> = Response.prototype[name].call(response);
+      const read: Promise<unknown> = Object.getPrototypeOf(response)[name].call(response);
       return read.finally(end);
     };
     Object.defineProperty(response, name, { value, configurable: true, writable: true });

@@ -13,6 +13,8 @@ export interface Options {
   user?: string;
   /** Replaces the built-in dialog. "always" allows the tool for the tab's life, where `canRemember`. */
   approve?: (request: ApprovalRequest, context: { signal: AbortSignal }) => Awaitable<boolean | "always">;
+  /** False stops marking the element of each step. A handoff is still marked. */
+  highlight?: boolean;
   /** Replaces the wording of the built-in dialogs. */
   words?: Partial<Words>;
 }

@@ -83,6 +83,8 @@ export interface Action<A = Args> extends Operation<A> {
   run?(args: A, context: { signal: AbortSignal; operationId: string }): unknown;
   /** What to do to the element. By default, what suits it. */
   primitive?: Primitive;
+  /** Stays in the field after typing, for one that closes when it is left. By default only a field with suggestions does. */
+  keepFocus?: boolean;
   /** Marks the element as a field whose value never leaves the page. */
   secret?: boolean;
   /** Leaves the doing to the person; `expect` confirms it. */

@@ -20,31 +20,69 @@ export function is<Tag extends keyof HTMLElementTagNameMap>(
 }
 
 export function isShown(element: Element | undefined): boolean {
-  return !!element?.checkVisibility({ visibilityProperty: true });
+  if (!element) return false;
+  if (element.checkVisibility({ visibilityProperty: true })) return true;
+  // What has no box of its own is shown through its children.
+  return getComputedStyle(element).display === "contents" && childrenOf(element).some(isShownElement);
+}
+
+function isShownElement(node: Node): boolean {
+  return isElement(node) && isShown(node);
+}
+
+export function isElement(node: Node): node is HTMLElement {
+  return node.nodeType === Node.ELEMENT_NODE;
 }
 
 /** Yields the node and its ancestors as they are drawn: through slots and shadow roots. */
-export function* lineage(node: Node | null): Generator<Element> {
+export function* lineage(node: Node | null): Generator<HTMLElement> {
   for (; node; node = (node as Element).assignedSlot ?? node.parentNode ?? (node as ShadowRoot).host ?? null) {
-    if (node.nodeType === Node.ELEMENT_NODE) yield node as Element;
+    if (isElement(node)) yield node;
   }
 }
 
-export function holds(ancestor: Element, node: Node | null): boolean {
-  for (const element of lineage(node)) if (element === ancestor) return true;
+/** Like `Element.closest`, through slots and shadow roots. */
+export function closest(node: Node | null, selector: string): HTMLElement | undefined {
+  for (const element of lineage(node)) if (element.matches(selector)) return element;
+  return undefined;
+}
+
+/** The frame that shows the node, unless it is in the runtime's own document. */
+export function frameOf(node: Node): HTMLElement | undefined {
+  const view = node.ownerDocument?.defaultView;
+  return view === window ? undefined : ((view?.frameElement as HTMLElement | null) ?? undefined);
+}
+
+/** Whether the node is drawn inside the ancestor, also by way of frames. */
+export function holds(ancestor: Element, node: Node | null | undefined): boolean {
+  for (; node; node = frameOf(node)) for (const element of lineage(node)) if (element === ancestor) return true;
   return false;
 }
 
-export function isSecretField(element: Element): boolean {
-  return element.matches(secretFields);
+/** The children as they are drawn: a shadow root's in place of its host's, and what is assigned to a slot. */
+export function childrenOf(element: Element): Node[] {
+  const assigned = is(element, "slot") ? element.assignedNodes() : [];
+  return assigned.length ? assigned : [...(element.shadowRoot ?? element).childNodes];
 }
 
-export const secretFields =
-  "input[type=password], [data-stepwell-secret], [autocomplete*=password], [autocomplete*=cc-number], [autocomplete*=cc-csc], [autocomplete*=one-time-code]";
+/** Yields the outermost descendants that match, among the first `limit` elements as they are drawn. */
+export function* within(root: Element, selector: string, limit = Number.POSITIVE_INFINITY): Generator<HTMLElement> {
+  let left = limit;
+  function* search(parent: Element): Generator<HTMLElement> {
+    const children = is(parent, "slot") ? childrenOf(parent) : (parent.shadowRoot ?? parent).children;
+    for (const child of children) {
+      if (left-- <= 0) return;
+      if (!isElement(child)) continue;
+      if (child.matches(selector)) yield child;
+      else yield* search(child);
+    }
+  }
+  yield* search(root);
+}
 
-/** Names an element for a message, such as `<div#cookies> "We use cookies"`. */
-export function nameOf(element: Element): string {
-  const mark = element.id ? `#${element.id}` : element.classList[0] ? `.${element.classList[0]}` : "";
-  const words = (element.ariaLabel ?? element.textContent ?? "").replace(/\s+/g, " ").trim();
-  return `<${element.localName}${mark}>${words && words.length <= 200 ? ` "${words}"` : ""}`;
+/** The elements whose ids an attribute lists, such as aria-controls. */
+export function referenced(element: Element, attribute: string): HTMLElement[] {
+  const root = element.getRootNode() as Document | ShadowRoot;
+  const ids = element.getAttribute(attribute)?.match(/\S+/g) ?? [];
+  return ids.flatMap((id) => root.getElementById?.(id) ?? element.ownerDocument.getElementById(id) ?? []);
 }

@@ -1,60 +1,72 @@
 import type { Sight } from "../bridge.ts";
-import { isSecretField, secretFields } from "./element.ts";
+import { frameOf } from "./element.ts";
+import { Notices } from "./notices.ts";
+import { SecretFields } from "./secrets.ts";
+
+type Root = Document | ShadowRoot;
 
 /** Watches the page while an operation runs, at a cost that follows what changes and not the page's size. */
 export class Lookout {
   /** Set once the browser has begun to load another document. */
   leaving = false;
+  notices = new Notices();
+  readonly secrets: SecretFields;
   readonly #onChange: () => void;
   readonly #observer: MutationObserver;
-  readonly #secretFields = new Set<HTMLInputElement>(document.querySelectorAll<HTMLInputElement>(secretFields));
+  readonly #roots = new Set<Root>();
   #watching: AbortController | undefined;
 
   constructor(onChange: () => void, life: AbortSignal) {
     this.#onChange = onChange;
-    this.#observer = new MutationObserver(onChange);
-    const onInput = (event: Event): void => {
-      const [field] = event.composedPath() as Element[];
-      if (field?.matches && isSecretField(field)) this.keepSecret(field);
-    };
-    addEventListener("input", onInput, { capture: true, signal: life });
+    this.secrets = new SecretFields(life);
+    this.#observer = new MutationObserver((records) => {
+      this.notices.notice(records);
+      onChange();
+    });
   }
 
   start(): void {
     this.leaving = false;
     this.#watching = new AbortController();
-    const options = { capture: true, passive: true, signal: this.#watching.signal };
-    for (const type of ["input", "change", "transitionend", "animationend"])
-      addEventListener(type, this.#onChange, options);
     const onLeave = (): void => {
       this.leaving = true;
     };
-    addEventListener("beforeunload", onLeave, options);
-    this.include(document);
+    addEventListener("beforeunload", onLeave, { capture: true, signal: this.#watching.signal });
+    this.#watch(document);
   }
 
-  /** Also watches a shadow root or a frame's document, which an observer of the page does not see into. */
-  include(root: Node): void {
-    if (this.#watching)
-      this.#observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  /** Also watches the shadow roots and frames around an element, which an observer of the page does not see into. */
+  include(element: Element): void {
+    const root = element.getRootNode() as Root;
+    if (root === document) return;
+    this.secrets.follow(root);
+    this.#watch(root);
+    const outer = "host" in root ? root.host : frameOf(element);
+    if (outer) this.include(outer);
   }
 
   stop(): void {
     this.#observer.disconnect();
     this.#watching?.abort();
     this.#watching = undefined;
-  }
-
-  keepSecret(field: Element): void {
-    this.#secretFields.add(field as HTMLInputElement);
+    this.#roots.clear();
+    this.notices = new Notices();
   }
 
   sight(): Sight {
-    const secrets: string[] = [];
-    for (const field of this.#secretFields) {
-      secrets.push(String(field.value ?? field.textContent));
-      if (!field.isConnected) this.#secretFields.delete(field);
+    this.notices.notice(this.#observer.takeRecords());
+    return { ...this.notices.sight(), secrets: this.secrets.values() };
+  }
+
+  #watch(root: Root): void {
+    if (!this.#watching || this.#roots.has(root)) return;
+    this.#roots.add(root);
+    this.#observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+    const options = { capture: true, passive: true, signal: this.#watching.signal };
+    for (const type of ["input", "change", "transitionend", "animationend"]) {
+      root.addEventListener(type, this.#onChange, options);
     }
-    return { secrets };
+    root.addEventListener("invalid", ({ target }) => this.notices.suspect(target as Element), options);
+    root.addEventListener("submit", ({ target }) => this.notices.suspectAllIn(target as Element), options);
   }
 }

@@ -1,62 +1,59 @@
 // Each primitive fires the events that a person's input would, so the app's own handlers and validation run.
 
 import type { Args, Primitive } from "../declaration.ts";
-import { is } from "./element.ts";
-import { click, fire, hover, press } from "./events.ts";
-import { isChecked, namesOf } from "./read.ts";
+import { check } from "./check.ts";
+import { Combobox } from "./combobox.ts";
+import { comboboxes, sliders, textInputs } from "./control.ts";
+import { typeRichText } from "./editor.ts";
+import { blur } from "./events.ts";
+import { press, type TextField } from "./keyboard.ts";
+import { type Pace, Refusal } from "./pace.ts";
+import { click, hover } from "./pointer.ts";
+import { hasList } from "./popup.ts";
+import { scroll } from "./scroll.ts";
+import { select } from "./select.ts";
+import { slide } from "./slider.ts";
+import { nameOf } from "./text.ts";
+import { typeText } from "./typing.ts";
 
-/** Thrown before anything has changed, when a control cannot take the argument. */
-export class Refusal extends Error {}
+export interface Gesture {
+  /** What the app declared: the control, or something around it. */
+  element: HTMLElement;
+  control: HTMLElement;
+  args: Args;
+  keepFocus?: boolean;
+  pace: Pace;
+}
 
-const primitives: Record<Primitive, (element: HTMLElement, args: Args) => void> = {
-  click,
-  navigate: click,
-  hover,
-  type: (element, { text }) => type(element, String(text)),
-  select: (element, { value }) => select(element, [value].flat().map(String)),
-  press: (element, { key }) => press(element, key),
-  scroll: (element, { to }) => scroll(element, to),
-  check(element, { checked }) {
-    if (isChecked(element) !== checked) click(element);
+export const primitives: Record<Primitive, (gesture: Gesture) => unknown> = {
+  click: activate,
+  navigate: activate,
+  type,
+  hover: ({ control }) => hover(control),
+  press: ({ control, args }) => press(control, args.key),
+  scroll: ({ control, args }) => scroll(control, args.to),
+  check: ({ control, args, pace }) => check(control, args.checked, pace),
+  select({ element, control, args, pace }) {
+    const wanted = [args.value].flat().map(String);
+    return hasList(control) ? new Combobox(control, element, pace).choose(wanted) : select(control, wanted);
   },
 };
 
-export function perform(primitive: Primitive, element: HTMLElement, args: Args): void {
-  primitives[primitive](element, args);
-}
-
-function type(field: HTMLElement, text: string): void {
-  if (!is(field, "input") && !is(field, "textarea")) throw new Refusal(`<${field.localName}> is not a text field`);
-  if (field.maxLength >= 0 && text.length > field.maxLength) {
-    throw new Refusal(`text has ${text.length} characters, and the field takes ${field.maxLength}`);
+function activate({ control }: Gesture): void {
+  if (control.matches("input[type=file]")) {
+    throw new Refusal("only a person can choose a file; make this step a handoff");
   }
-  field.focus({ preventScroll: true });
-  const input = { inputType: text ? "insertText" : "deleteContentBackward", data: text || null };
-  if (!fire(field, InputEvent, "beforeinput", input)) return;
-  // React hides a value that is set through the element's own property.
-  Reflect.set(Object.getPrototypeOf(field), "value", text, field);
-  fire(field, InputEvent, "input", input);
-  fire(field, Event, "change");
+  click(control);
 }
 
-function select(element: HTMLElement, wanted: string[]): void {
-  if (!is(element, "select")) throw new Refusal(`<${element.localName}> is not a select`);
-  if (wanted.length !== 1 && !element.multiple) throw new Refusal("value must be a single option");
-  const offered = [...element.options].filter((option) => !option.matches(":disabled"));
-  const chosen = wanted.map((name) => {
-    const option = offered.find(({ value }) => value === name) ?? offered.find((each) => namesOf(each).includes(name));
-    if (option) return option;
-    throw new Refusal(`there is no option "${name}"; there are ${offered.map(({ label }) => label).join(", ")}`);
-  });
-  element.focus({ preventScroll: true });
-  for (const option of element.options) option.selected = chosen.includes(option);
-  fire(element, Event, "input");
-  fire(element, Event, "change");
-}
-
-function scroll(element: HTMLElement, to: "top" | "up" | "down" | "bottom" | undefined): void {
-  const { scrollTop: now, clientHeight: screen, scrollHeight: all } = element;
-  if (to)
-    element.scrollTo({ top: { top: 0, up: now - screen, down: now + screen, bottom: all }[to], behavior: "instant" });
-  else element.scrollIntoView({ block: "center", behavior: "instant" });
+/** Leaves the field afterwards, as many commit only then. One that offers suggestions would drop them. */
+async function type({ control, args, keepFocus, pace }: Gesture): Promise<void> {
+  const text = String(args.text);
+  if (control.matches(textInputs)) await typeText(control as TextField, text, pace);
+  else if (control.matches(sliders)) await slide(control, text, pace);
+  else if (control.isContentEditable) await typeRichText(control, text, pace);
+  else throw new Refusal(`${nameOf(control)} is not a text field, and holds no single one`);
+  if (keepFocus ?? control.matches(comboboxes)) return;
+  await undefined; // the app renders before its blur handler runs
+  blur(control);
 }

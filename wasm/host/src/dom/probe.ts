@@ -1,11 +1,13 @@
 // Gathers the facts about an action's target. The engine decides what they mean.
 
 import type { Aim, Target } from "../bridge.ts";
-import type { Primitive } from "../declaration.ts";
 import { current } from "../host/values.ts";
 import type { Declared, Page } from "../page.ts";
-import { elementOf, holds, is, isSecretField, isShown, lineage } from "./element.ts";
+import { controlOf, isDisabled, primitiveFor, surfaceOf } from "./control.ts";
+import { elementOf, frameOf, holds, isShown } from "./element.ts";
 import type { Lookout } from "./lookout.ts";
+import { labelsOf, optionsIn } from "./options.ts";
+import { hasList } from "./popup.ts";
 import { coverOf, isMoving } from "./reach.ts";
 
 export function probe(page: Page, aim: Aim, lookout: Lookout): Target {
@@ -23,12 +25,8 @@ export function probe(page: Page, aim: Aim, lookout: Lookout): Target {
   if (action.region && !isInRegion(page, action.region, element)) target.outOfRegion = true;
   if (!("element" in action)) return target;
   if (!element) return { ...target, missing: true };
-  lookout.include(element.getRootNode());
-  if (action.secret || isSecretField(element)) {
-    target.secret = true;
-    lookout.keepSecret(element);
-  }
-  return { ...target, ...examine(action, element, aim, !target.reason && !target.unavailable) };
+  const reach = aim.reach && !target.reason && !target.unavailable;
+  return { ...target, ...examine(action, element, { ...aim, reach }, lookout) };
 }
 
 function isInRegion(page: Page, id: string, element: Element | undefined): boolean {
@@ -38,30 +36,24 @@ function isInRegion(page: Page, id: string, element: Element | undefined): boole
   return !!bounds && isShown(bounds) && (!element || holds(bounds, element));
 }
 
-function examine(action: Declared, element: HTMLElement, aim: Aim, mayScroll: boolean): Target {
-  const primitive = action.primitive ?? primitiveFor(element);
-  if (!isShown(element)) return { primitive, hidden: true };
-  if (isDisabled(element, primitive)) return { primitive, disabled: true };
-  if (aim.options && is(element, "select")) return { primitive, options: optionsOf(element) };
-  if (!aim.reach || !mayScroll) return { primitive };
-  return isMoving(element) ? { primitive, moving: true } : { primitive, coveredBy: coverOf(element) };
-}
-
-function primitiveFor(element: HTMLElement): Primitive {
-  if (is(element, "select")) return "select";
-  if (is(element, "input")) {
-    if (/^(checkbox|radio)$/.test(element.type)) return "check";
-    return /^(button|submit|reset|image|file)$/.test(element.type) ? "click" : "type";
+function examine(action: Declared, element: HTMLElement, aim: Aim, lookout: Lookout): Target {
+  // A handler or a flow acts on no control, so its element only has to be there.
+  const direct = !action.run && !action.isFlow;
+  const primitive = action.primitive ?? (direct ? primitiveFor(element) : "click");
+  const control = direct ? controlOf(element, primitive) : element;
+  lookout.include(control);
+  const facts = { primitive, secret: lookout.secrets.includes(control, action.secret) || undefined };
+  const surface = surfaceOf(element);
+  if (!isVisible(surface) || (primitive === "type" && !isShown(surfaceOf(control)))) return { ...facts, hidden: true };
+  if (isDisabled(control, primitive)) return { ...facts, disabled: true };
+  if (aim.options && primitive === "select" && !hasList(control)) {
+    return { ...facts, options: labelsOf(optionsIn(control)) };
   }
-  if (/^(checkbox|switch|radio)$/.test(element.role ?? "")) return "check";
-  return is(element, "textarea") ? "type" : "click";
+  if (!aim.reach) return facts;
+  return isMoving(surface) ? { ...facts, moving: true } : { ...facts, ...coverOf(surface) };
 }
 
-function isDisabled(element: HTMLElement, primitive: Primitive): boolean {
-  if (element.matches(":disabled") || (primitive === "type" && element.matches("[readonly]"))) return true;
-  return [...lineage(element)].some((each) => each.matches("[inert], [aria-disabled=true]"));
-}
-
-function optionsOf(select: HTMLSelectElement): string[] {
-  return [...select.options].filter((option) => !option.disabled).map((option) => option.label);
+function isVisible(element: HTMLElement): boolean {
+  const frame = frameOf(element);
+  return isShown(element) && (!frame || isVisible(frame));
 }

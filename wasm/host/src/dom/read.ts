@@ -2,19 +2,23 @@
 
 import type { Reading } from "../bridge.ts";
 import type { Primitive } from "../declaration.ts";
-import { is } from "./element.ts";
+import { checkedOf } from "./check.ts";
+import { controlOf, sliders, textInputs } from "./control.ts";
+import { linesOf } from "./editor.ts";
+import type { TextField } from "./keyboard.ts";
+import { isSelected, namesOf, optionsIn } from "./options.ts";
+import { chosenIn, hasList } from "./popup.ts";
 
 export function read(element: HTMLElement | undefined, primitive: Primitive | undefined): Reading {
-  if (!element) return { gone: true };
-  if (primitive === "check") return { value: String(isChecked(element)) };
-  if (is(element, "select")) return { chosen: [...element.selectedOptions].map(namesOf) };
-  return is(element, "input") || is(element, "textarea") ? { value: element.value } : { gone: true };
+  if (!element || !primitive) return { gone: true };
+  const control = controlOf(element, primitive);
+  if (primitive === "check") return { value: checkedOf(control) };
+  if (primitive !== "select") return { value: textIn(control) };
+  return { chosen: hasList(control) ? chosenIn(control, element) : optionsIn(control).filter(isSelected).map(namesOf) };
 }
 
-export function isChecked(element: HTMLElement): boolean {
-  return is(element, "input") ? element.checked : (element.ariaChecked ?? element.ariaPressed) === "true";
-}
-
-export function namesOf(option: HTMLOptionElement): string[] {
-  return [option.value, option.label];
+/** An editor that has turned back into plain text is read as that text. */
+export function textIn(control: HTMLElement): string {
+  if (control.matches(textInputs)) return (control as TextField).value;
+  return control.matches(sliders) ? (control.ariaValueNow ?? "") : linesOf(control);
 }

@@ -1,11 +1,14 @@
 // The commands with which the engine looks at the page and acts on it.
 
 import type { Act, Handlers, Outcome, Sight } from "../bridge.ts";
+import { controlOf, surfaceOf } from "../dom/control.ts";
 import { elementOf, isShown } from "../dom/element.ts";
 import { Lookout } from "../dom/lookout.ts";
-import { perform, Refusal } from "../dom/primitives.ts";
+import { Pace, Refusal } from "../dom/pace.ts";
+import { primitives } from "../dom/primitives.ts";
 import { probe } from "../dom/probe.ts";
 import { read } from "../dom/read.ts";
+import { Highlight } from "../ui/highlight.ts";
 import type { Courier } from "./courier.ts";
 import type { Shared } from "./host.ts";
 import { idle } from "./idle.ts";
@@ -13,9 +16,21 @@ import { current, outcomeOf, then } from "./values.ts";
 
 type Ops = "begin" | "end" | "look" | "probe" | "dispatch" | "read" | "idle" | "busy" | "watch" | "region";
 
-export function operationHandlers({ page, activity }: Shared, courier: Courier, life: AbortSignal): Handlers<Ops> {
+export function operationHandlers(
+  { options, page, activity }: Shared,
+  courier: Courier,
+  life: AbortSignal,
+): Handlers<Ops> {
   let wake = (): void => {};
-  const lookout = new Lookout(() => wake(), life);
+  const nextChange = (): Promise<void> =>
+    new Promise((resolve) => {
+      wake = resolve;
+    });
+  const highlight = new Highlight(activity.untrackedFrame, life);
+  const lookout = new Lookout(() => {
+    highlight.follow();
+    wake();
+  }, life);
 
   const look = (): Sight => {
     courier.sense();
@@ -34,24 +49,32 @@ export function operationHandlers({ page, activity }: Shared, courier: Courier, 
     page.retired = courier.onChange = activity.onChange = undefined;
     activity.forget();
     lookout.stop();
+    highlight.release();
   };
   life.addEventListener("abort", end);
 
-  const dispatch = (
-    { action: id, primitive, args = {}, operationId, handoff }: Act,
-    signal: AbortSignal,
-  ): Outcome | Promise<Outcome> => {
-    const action = page.actions.get(id);
-    if (handoff) return {};
-    if (action?.run) return then(action.run(args, { signal, operationId }), outcomeOf);
+  const dispatch = (act: Act, signal: AbortSignal): Outcome | Promise<Outcome> => {
+    const { primitive, args = {}, operationId, label = "" } = act;
+    const action = page.actions.get(act.action);
     const element = elementOf(action?.element);
-    if (!element || !primitive) throw new Error("its element has left the page");
-    try {
-      perform(primitive, element, args);
+    highlight.release();
+    if (act.handoff) {
+      highlight.hold(element && surfaceOf(element), label);
       return {};
+    }
+    if (element && options.highlight !== false) highlight.flash(surfaceOf(element), label);
+    if (element) activity.follow(element.ownerDocument.defaultView ?? window);
+    if (action?.run) return then(action.run(args, { signal, operationId }), outcomeOf);
+    if (!element || !primitive) throw new Error("its element has left the page");
+
+    const control = controlOf(element, primitive);
+    const pace = new Pace(activity, nextChange, signal);
+    if (primitive === "type" || primitive === "select") lookout.notices.suspect(control);
+    try {
+      const done = primitives[primitive]({ element, control, args, pace, keepFocus: action?.keepFocus });
+      return done instanceof Promise ? done.then(() => ({}), refusal) : {};
     } catch (error) {
-      if (error instanceof Refusal) return { refused: error.message };
-      throw error;
+      return refusal(error);
     }
   };
 
@@ -69,14 +92,16 @@ export function operationHandlers({ page, activity }: Shared, courier: Courier, 
     dispatch: (act, { signal }) => activity.track(() => dispatch(act, signal)),
     read: ({ action, primitive }) => read(elementOf(page.actions.get(action)?.element), primitive),
     idle: (_, { signal }) => idle(activity, signal).then(() => (signal.aborted ? undefined : busy())),
-    watch: () =>
-      new Promise<void>((resolve) => {
-        wake = resolve;
-      }),
+    watch: nextChange,
     region(id) {
       const region = page.regions.get(id);
       if (!region || ("element" in region && !isShown(elementOf(region.element)))) return null;
       return { id, label: region.label, coverage: current(region.coverage) };
     },
   };
+}
+
+function refusal(error: unknown): Outcome {
+  if (error instanceof Refusal) return { refused: error.message };
+  throw error;
 }

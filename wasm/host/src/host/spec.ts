@@ -6,7 +6,7 @@ const maxDepth = 64;
 
 /** Splits a declaration into data for the engine and the paths of what stays here. The engine judges both. */
 export function specOf(declared: Declared): Omit<Sent, "ids"> {
-  const { id, isFlow: flow, element, available, record, ...data } = declared;
+  const { id, isFlow: flow, element, available, record, keepFocus, ...data } = declared;
   const hooks = ["element", "record"].filter((name) => name in declared);
   if (available !== undefined) hooks.push("available");
 
