@@ -44,7 +44,7 @@ func (e *Engine) cancel(tx *store.Tx, id string, why *Failure) (was Status, err 
 	} else if err != nil {
 		return was, err
 	}
-	if err := e.clearUp(tx, id, why); err != nil {
+	if err := e.clearUp(tx, id, "", why); err != nil {
 		return was, err
 	}
 	if was == Running {
@@ -53,9 +53,10 @@ func (e *Engine) cancel(tx *store.Tx, id string, why *Failure) (was Status, err 
 	return was, e.end(tx, id, outcome{status: Cancelled, failure: why}, time.Duration(worked)*time.Microsecond)
 }
 
-// clearUp withdraws the waits and cancels the children of a run that is ending.
-func (e *Engine) clearUp(tx *store.Tx, id string, why *Failure) error {
-	children, err := store.All(tx, scanText, `SELECT id FROM runs WHERE parent_id = $1 AND parent_id <> '' AND ended_at IS NULL`, id)
+// clearUp withdraws a run's waits and cancels its children, under the keys that start with prefix.
+func (e *Engine) clearUp(tx *store.Tx, id, prefix string, why *Failure) error {
+	children, err := store.All(tx, scanText, `SELECT id FROM runs WHERE parent_id = $1 AND parent_id <> '' AND ended_at IS NULL
+		AND substr(parent_step, 1, length($2)) = $2`, id, prefix)
 	if err != nil {
 		return err
 	}
@@ -64,7 +65,7 @@ func (e *Engine) clearUp(tx *store.Tx, id string, why *Failure) error {
 			return err
 		}
 	}
-	waits, err := store.All(tx, scanText, `SELECT step FROM run_waits WHERE run_id = $1`, id)
+	waits, err := store.All(tx, scanText, `SELECT step FROM run_waits WHERE run_id = $1 AND substr(step, 1, length($2)) = $2`, id, prefix)
 	for _, step := range waits {
 		if err == nil {
 			err = e.withdraw(tx, id, step)

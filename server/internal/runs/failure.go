@@ -25,6 +25,9 @@ const (
 	CodeInvalidInput   = "INVALID_INPUT"
 )
 
+// maxMessage bounds a failure's message, which may quote any value.
+const maxMessage = 4000
+
 // Failure is why a step or a run did not succeed. Its message is safe to show.
 type Failure struct {
 	Code    string          `json:"code"`
@@ -35,7 +38,7 @@ type Failure struct {
 
 // Fail returns a Failure with a formatted message.
 func Fail(code, format string, args ...any) *Failure {
-	return &Failure{Code: code, Message: fmt.Sprintf(format, args...)}
+	return &Failure{Code: code, Message: page.Clip(fmt.Sprintf(format, args...), maxMessage)}
 }
 
 func (f *Failure) Error() string { return f.Message }

@@ -32,7 +32,7 @@ func (a *activation) writeOutcome(tx *store.Tx, result outcome) error {
 	e, worked := a.engine, a.worked+time.Since(a.began)
 	if result.status.Ended() {
 		if a.journal.tangled {
-			if err := e.clearUp(tx, a.id, Fail(CodeCancelled, "its parent ended")); err != nil {
+			if err := e.clearUp(tx, a.id, "", Fail(CodeCancelled, "its parent ended")); err != nil {
 				return err
 			}
 		}

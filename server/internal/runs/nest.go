@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stepwell-run/stepwell/flows"
+	"github.com/stepwell-run/stepwell/server/internal/store"
 )
 
 // Policy bounds the attempts of a step that holds steps.
@@ -53,12 +55,23 @@ func (r *Run) try(step Step, policy Policy, fn func(*Run) (any, error)) (json.Ra
 		}
 		failure := r.failureAt(key, err)
 		if known.retries+1 >= policy.Retry.Attempts() || !failure.retryable() {
-			return nil, r.fail(key, failure)
+			return nil, cmp.Or[error](inner.endAttempt(newEvent(StepFailed, key, failure, nil)), failure)
 		}
-		if err := r.a.commit(nil, newEvent(StepRetrying, key, retrying{Error: failure}, nil)); err != nil {
+		if err := inner.endAttempt(newEvent(StepRetrying, key, retrying{Error: failure}, nil)); err != nil {
 			return nil, err
 		}
 	}
+}
+
+// endAttempt commits the failure of a scope, and clears up what it left open. Branches
+// withdraw their own waits, but a replay may fail before it has reached them all.
+func (r *Run) endAttempt(event Event) error {
+	return r.a.commit(func(tx *store.Tx) error {
+		if !r.a.journal.tangled {
+			return nil
+		}
+		return r.a.engine.clearUp(tx, r.a.id, r.prefix, Fail(CodeCancelled, "the step of its parent failed"))
+	}, event)
 }
 
 // within performs fn against a clock that stands still while all of it waits.

@@ -215,3 +215,39 @@ func TestACallThatIsSafeToRepeatKeepsItsOperationID(t *testing.T) {
 		})
 	}
 }
+
+func TestAFailedAttemptWithdrawsAQuestionThatItsReplayDidNotReach(t *testing.T) {
+	var work tally
+	h, id := program{"main": func(r *runs.Run) (any, error) {
+		return runs.Try(r, step("node"), attempts(2), func(r *runs.Run) (int, error) {
+			if work.add("pass") == 2 {
+				return 0, runs.Fail("BROKEN", "broke")
+			}
+			return 1, r.Parallel(2, 0, func(r *runs.Run, i int) error { _, err := r.Ask(strconv.Itoa(i), text("?")); return err })
+		})
+	}}.start(t)
+	h.Settle(id)
+	before := h.Inputs(id)
+	h.Answer(id, before[0].ID, `"x"`)
+	h.Settle(id)
+	after := h.Inputs(id)
+	if len(after) != 1 || after[0].ID == before[1].ID {
+		t.Fatalf("open before: %v, and after: %v", before, after)
+	}
+	h.Answer(id, after[0].ID, `"x"`)
+	wantEnd(t, h.Settle(id), runs.Succeeded, "1")
+}
+
+func TestACallWhoseResultCannotBeStoredIsNotRepeatedByARetry(t *testing.T) {
+	var work tally
+	h, id := program{"main": func(r *runs.Run) (any, error) {
+		return runs.Call(r, step("pay"), false, func(context.Context, string) ([]byte, error) {
+			work.add("pay")
+			return make([]byte, runs.MaxValueBytes), nil
+		})
+	}}.start(t)
+	wantEnd(t, h.Settle(id), runs.Failed, runs.CodeLimitExceeded)
+	must(t, h.Engine.Retry(h.Ctx, id, ""))
+	wantEnd(t, h.Settle(id), runs.WaitingForInput, "")
+	work.want(t, map[string]int{"pay": 1})
+}

@@ -77,7 +77,10 @@ func (r *Run) settle(step Step, value any, err error) (json.RawMessage, error) {
 	var encoded json.RawMessage
 	switch {
 	case err == nil:
-		encoded, err = encode(value)
+		if encoded, err = encode(value); err != nil {
+			// The work itself did not fail, so a call stays in doubt.
+			err = r.Blame(step.Key+"/result", err)
+		}
 	case r.ctx.Err() != nil:
 		return nil, context.Cause(r.ctx)
 	}
