@@ -37,6 +37,7 @@ soak: $(NPM) ## Run the tests with their long crash and repetition counts
 
 bench: build $(NPM) ## Measure Stepwell beside its peers
 	@scripts/need chromium
+	cd bench/server && go run .
 	cd bench/browser && npm ci && node main.mjs
 
 $(NPM): package-lock.json
