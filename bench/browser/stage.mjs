@@ -1,0 +1,56 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { chromium } from "playwright-core";
+
+const binary = join(import.meta.dirname, "../../bin/stepwell");
+
+export function chromiumPath() {
+  const names = "chromium chromium-browser google-chrome google-chrome-stable";
+  const find = `for name in ${names}; do command -v $name && break; done`;
+  return process.env.STEPWELL_CHROMIUM ?? execFileSync("sh", ["-c", find], { encoding: "utf8" }).trim();
+}
+
+/** Starts the real server with its demo, and a Chromium whose storage is on disk, as a person's is. */
+export async function startStage() {
+  const scratch = mkdtempSync(join(tmpdir(), "stepwell-bench-"));
+  const data = join(scratch, "data");
+  const server = spawn(binary, ["serve", "--demo", "--addr", "127.0.0.1:0", "--data", data], { env: {} });
+  const url = await new Promise((resolve, reject) => {
+    let printed = "";
+    const hear = (chunk) => {
+      printed += chunk;
+      const address = printed.match(/is listening on (\S+)\n/)?.[1];
+      if (address) resolve(`http://${address}`);
+    };
+    server.stdout.on("data", hear);
+    server.stderr.on("data", hear);
+    server.on("exit", () => reject(new Error(`the server exited: ${printed}`)));
+  });
+  const token = execFileSync(binary, ["token", "create", "--role", "admin", "--data", data], { encoding: "utf8" }).trim();
+  const profile = await chromium.launchPersistentContext(join(scratch, "profile"), { executablePath: chromiumPath() });
+
+  return {
+    url,
+    token,
+    scratch,
+    profile,
+    browser: profile.browser(),
+    /** Opens a page of the server's origin with nothing in it. */
+    async blankPage() {
+      const page = await profile.newPage();
+      await page.route(`${url}/blank`, (route) => route.fulfill({ contentType: "text/html", body: "<!doctype html>" }));
+      await page.goto(`${url}/blank`);
+      await page.unrouteAll();
+      return page;
+    },
+    async close() {
+      await profile.close();
+      server.kill();
+      await once(server, "exit");
+      rmSync(scratch, { recursive: true });
+    },
+  };
+}
