@@ -31,6 +31,18 @@ type Outline struct {
 	// Actions lists each step's action, slots unfilled. Only a [Catalogue] and a
 	// description for developers have it.
 	Actions []string `json:"actions,omitempty"`
+	// Unmatched lists, for developers, the steps that name nothing declared at present.
+	Unmatched []Unmatched `json:"unmatched,omitempty"`
+}
+
+// Unmatched is a step whose action is not declared at present.
+type Unmatched struct {
+	// Index starts at 1.
+	Index  int    `json:"index"`
+	Action string `json:"action"`
+	// Seen is set when the document has declared it before, so it will likely come back.
+	Seen    bool     `json:"seen,omitempty"`
+	Nearest []string `json:"nearest,omitempty"`
 }
 
 // A Catalogue is what a tab tells the server that it can do. It lists every tool

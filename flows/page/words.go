@@ -15,17 +15,20 @@ func Nearest(name string, candidates []string) []string {
 		return nil
 	}
 	name = strings.ToLower(name)
-	distances := map[string]int{}
+	var ranked []string // each candidate behind one byte of distance
 	for _, candidate := range candidates {
 		lower := strings.ToLower(candidate)
 		distance := editDistance([]rune(name), []rune(lower))
 		shorter, longer := min(len(name), len(lower)), max(len(name), len(lower))
 		if distance <= max(1, longer/2) || shorter >= 3 && (strings.Contains(lower, name) || strings.Contains(name, lower)) {
-			distances[candidate] = distance
+			ranked = append(ranked, string(rune(min(distance, 127)))+candidate)
 		}
 	}
-	near := SortedKeys(distances)
-	slices.SortStableFunc(near, func(a, b string) int { return distances[a] - distances[b] })
+	slices.Sort(ranked)
+	var near []string
+	for _, entry := range slices.Compact(ranked) {
+		near = append(near, entry[1:])
+	}
 	return near[:min(3, len(near))]
 }
 

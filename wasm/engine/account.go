@@ -27,14 +27,14 @@ type account struct {
 	openedAt   float64
 
 	grants  map[string]string
-	handles map[string]handle
+	handles []handle
 	outbox  outbox
 }
 
 func (a *account) key(name string) string { return a.owner + "/" + name }
 
 func (e *Engine) openAccount() {
-	a := &account{owner: unclaimed + newID("doc"), openedAt: e.now, grants: map[string]string{}, handles: map[string]handle{}}
+	a := &account{owner: unclaimed + newID("doc"), openedAt: e.now, grants: map[string]string{}}
 	e.account = a
 	e.registry.revision++
 	if !e.setup.Sync {
@@ -91,8 +91,8 @@ func (e *Engine) reset() {
 	e.leave()
 	e.link.token, e.link.woken = "", true
 	var batch bridge.Batch
-	for runID := range old.handles {
-		batch.Clear = append(batch.Clear, old.key("run/"+runID+"/"))
+	for _, h := range old.handles {
+		batch.Clear = append(batch.Clear, old.key("run/"+h.runID+"/"))
 	}
 	if !e.setup.Sync {
 		batch.Clear = append(batch.Clear, old.key("call/")) // the next user may have the same owner

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/wasm/bridge"
@@ -22,19 +21,22 @@ func (c *consent) covers(p plan) bool {
 		!slices.ContainsFunc(p.insistent, func(id string) bool { return !slices.Contains(c.Shown, id) })
 }
 
+// isCovered reports whether the approval of a flow around the step holds for it.
+func (s *step) isCovered(p plan) bool {
+	return s.parent != nil && (s.parent.Consent.covers(p) || s.parent.isCovered(p))
+}
+
 // approve returns once the step may run: because it only reads, because an
 // enclosing flow's approval covers it, because the person has allowed the tool,
 // or because they say so now. Only the page's own dialog or callback can answer.
 func (o *operation) approve(s *step, d *declaration, p plan) *failure {
 	s.Kind = p.risk
-	for up := s.parent; up != nil; up = up.parent {
-		if up.Consent.covers(p) {
-			return nil
-		}
+	if s.isCovered(p) {
+		return nil
 	}
 	always := len(p.insistent) > 0 || p.risk == page.Danger || s.parent == nil && o.Ask
 	name, _ := page.SplitID(d.id)
-	version := digest([]byte(strings.Join(p.versions, " ")))
+	version := p.version()
 	switch {
 	case !always && p.risk == page.Read:
 		s.Consent = &consent{Risk: page.Read}

@@ -18,6 +18,8 @@ type declaration struct {
 	*definition
 	// problems are its mistakes. A declaration that has any never runs.
 	problems []page.Problem
+	// lastSeen holds what its element was when last probed: the primitive, and whether it is secret.
+	lastSeen bridge.Target
 }
 
 // A definition is what a declaration says, apart from its id. Rows share one.
@@ -27,8 +29,8 @@ type definition struct {
 	// version changes whenever the definition does.
 	version string
 	hosted  bool
-	// lastSeen holds what its element was when last probed: the primitive, and whether it is secret.
-	lastSeen bridge.Target
+	// unreadable holds the mistakes that kept it from being decoded.
+	unreadable []page.Problem
 }
 
 // The fields of a declaration at any depth: those that hold data, and those that
@@ -41,28 +43,28 @@ var (
 		params[].options params[].validate steps[].expect.check steps[].expect.failWhen`)
 )
 
-// declare reads one group of declarations, and finds their mistakes.
-func declare(group bridge.Declared) []*declaration {
-	ids := group.IDs
+// define reads what a group of declarations has in common.
+func define(group bridge.Declared) *definition {
 	group.IDs = nil
-	def := &definition{source: group, version: digest(group.Spec)}
-	unreadable := def.decode()
-	declarations := make([]*declaration, len(ids))
-	for i, id := range ids {
-		declarations[i] = &declaration{id: id, definition: def, problems: unreadable}
-		if unreadable == nil {
-			declarations[i].problems = def.validate(id)
-		}
+	d := &definition{source: group, version: digest(group.Spec)}
+	d.unreadable = d.decode()
+	return d
+}
+
+// declare gives the definition an id, and finds the mistakes of the two together.
+func (d *definition) declare(id string) *declaration {
+	if d.unreadable != nil {
+		return &declaration{id: id, definition: d, problems: d.unreadable}
 	}
-	return declarations
+	return &declaration{id: id, definition: d, problems: d.validate(id)}
 }
 
 // declareHosted turns a flow from the server into a declaration. It has no
 // hooks: the page never runs code of the server's.
 func declareHosted(flow page.Flow) *declaration {
-	d := declare(bridge.Declared{IDs: []string{flow.ID}, Flow: true, Spec: encode(flow)})[0]
+	d := define(bridge.Declared{Flow: true, Spec: encode(flow)})
 	d.hosted = true
-	return d
+	return d.declare(flow.ID)
 }
 
 func (d *definition) decode() []page.Problem {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/wasm/bridge"
@@ -50,9 +51,9 @@ func (t *task) describe(query page.Query) page.Description {
 // forgetSpentHandles drops the handles that another tab has used up.
 func (t *task) forgetSpentHandles() {
 	a := t.account
-	for _, runID := range page.SortedKeys(a.handles) {
-		if len(t.stored(bridge.Range{Prefix: a.key("run/" + runID + "/"), KeysOnly: true})) == 0 {
-			t.dropHandle(a, runID)
+	for _, h := range slices.Clone(a.handles[max(0, len(a.handles)-maxListed):]) {
+		if len(t.stored(bridge.Range{Prefix: a.key("run/" + h.runID + "/"), KeysOnly: true})) == 0 {
+			t.dropHandle(a, h.runID)
 		}
 	}
 }
@@ -78,7 +79,25 @@ func (t *task) liveTool(d *declaration, developer bool) page.Tool {
 	tool := t.registry.tool(d, params, developer)
 	tool.Desc, tool.Reason = t.vault.redact(tool.Desc), t.vault.text(cmp.Or(tool.Reason, why))
 	tool.Available = tool.Reason == ""
+	if developer && d.isFlow() {
+		tool.Flow.Unmatched = t.registry.unmatched(d)
+	}
 	return tool
+}
+
+func (r *registry) unmatched(flow *declaration) (steps []page.Unmatched) {
+	for i, step := range flow.Steps {
+		name, _ := page.SplitID(step.Action)
+		if r.present(name) != nil || r.hosted[name] != nil || strings.Contains(name, "{{") {
+			continue
+		}
+		unmatched := page.Unmatched{Index: i + 1, Action: step.Action, Seen: r.families[name] != nil}
+		if !unmatched.Seen {
+			unmatched.Nearest = page.Nearest(name, slices.DeleteFunc(page.SortedKeys(r.families), func(other string) bool { return other == flow.id }))
+		}
+		steps = append(steps, unmatched)
+	}
+	return steps
 }
 
 // probeAny probes an action or, for a row tool, a few rows until one is ready.

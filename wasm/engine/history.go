@@ -50,7 +50,7 @@ func (h *history) restore(e entry, steps map[string]*step) bool {
 		h.marks.set(key, value)
 	}
 	if e.Departing != nil && len(e.Departing.IDs) == 1 {
-		h.departed = declare(*e.Departing)[0]
+		h.departed = define(*e.Departing).declare(e.Departing.IDs[0])
 	}
 	for _, stored := range e.Steps {
 		s := steps[stored.Path]
@@ -59,7 +59,7 @@ func (h *history) restore(e entry, steps map[string]*step) bool {
 		}
 		s.state = stored.state
 		if stored.Flow != nil && len(stored.Flow.IDs) == 1 {
-			h.expand(s, declare(*stored.Flow)[0])
+			h.expand(s, define(*stored.Flow).declare(stored.Flow.IDs[0]))
 			s.flow.hosted = stored.Hosted
 			for _, child := range s.children {
 				steps[child.path] = child

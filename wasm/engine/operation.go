@@ -25,6 +25,8 @@ type operation struct {
 	resumed bool
 	// settled is whether the page has been idle since it was last touched.
 	settled bool
+	// pageLeaving is set when the browser began to load another document during the last step.
+	pageLeaving bool
 	// given holds the secrets that the person typed in for this operation.
 	given []string
 	// claimed is set once the callId is this operation's to answer.

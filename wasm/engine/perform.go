@@ -78,6 +78,7 @@ func (o *operation) runSteps(s *step) *failure {
 			continue
 		}
 		o.touched = true
+		o.letPageLeave()
 		if f := o.perform(child); f != nil {
 			return f
 		}
@@ -176,6 +177,7 @@ func (o *operation) dispatch(s *step, d *declaration, act bridge.Act) *failure {
 func (o *operation) conclude(s *step, d *declaration, act bridge.Act) *failure {
 	route := o.world.place.Route
 	activity := o.settle(s)
+	o.pageLeaving = activity.Leaving && !s.Navigates
 	effect := page.Dispatched
 	var f *failure
 	switch {

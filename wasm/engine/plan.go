@@ -16,22 +16,31 @@ type plan struct {
 	// insistent lists what the person must see every time.
 	insistent []string
 	steps     []bridge.PlannedStep
-	// versions names every definition involved, so that a grant lapses with any of them.
-	versions []string
+	// involved holds it and its nested flows, so that a grant lapses with any of them.
+	involved []*declaration
 }
 
 func planOfOne(d *declaration) plan {
-	p := plan{risk: d.risk(), versions: []string{d.version}}
+	p := plan{risk: d.risk(), involved: []*declaration{d}}
 	if d.insists() {
 		p.insistent = []string{d.id}
 	}
-	if name, _ := page.SplitID(d.id); name != d.id {
+	return p
+}
+
+func (p plan) version() string {
+	var versions []byte
+	for _, d := range p.involved {
+		if name, _ := page.SplitID(d.id); name == d.id {
+			versions = append(versions, d.version...)
+			continue
+		}
 		// Rows share a grant, though each may describe itself in its own words.
 		row := d.Flow
 		row.Desc = ""
-		p.versions[0] = digest(encode(row))
+		versions = append(versions, encode(row)...)
 	}
-	return p
+	return digest(versions)
 }
 
 // plan looks through the flow that a step names, with its slots filled.
@@ -70,7 +79,7 @@ func (r *registry) extend(p *plan, flow *declaration, args map[string]any, withi
 		case slices.Contains(within, d.id):
 			return fail(page.InvalidDeclaration, "it would never end, because %s leads back to %s", flow.id, d.id)
 		case d.isFlow():
-			p.versions = append(p.versions, d.version)
+			p.involved = append(p.involved, d)
 			if f := r.extend(p, d, s.Args, append(slices.Clip(within), d.id), depth+1, room); f != nil {
 				return f
 			}

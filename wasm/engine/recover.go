@@ -29,7 +29,7 @@ func (t *task) findUnfinished(a *account) {
 		switch h := replay(runID, byRun[runID], t.now); {
 		case h == nil:
 		case h.last.Parked:
-			t.addHandle(a, runID, handle{flow: h.Action, risk: h.root.Kind, expires: h.last.At + handleLife})
+			t.addHandle(a, handle{runID: runID, flow: h.Action, risk: h.root.Kind, expires: h.last.At + handleLife})
 		case !t.isArriving(h) || h.Tab == t.setup.Session.Tab:
 			c := &call{revive: runID, account: a, callID: h.CallID, fingerprint: h.Fingerprint, progress: true}
 			t.queue = slices.Insert(t.queue, min(1, len(t.queue)), c)

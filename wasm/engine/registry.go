@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"strconv"
@@ -47,7 +48,9 @@ func (r *registry) apply(changes *bridge.Changes) (complaints []string) {
 	}
 	for _, group := range changes.Declared {
 		complained := false
-		for _, d := range declare(group) {
+		definition := r.define(group)
+		for _, id := range group.IDs {
+			d := definition.declare(id)
 			if r.withdraw(d.id); r.size >= maxDeclared {
 				complaints = append(complaints, "the page declares more than "+strconv.Itoa(maxDeclared)+" actions, and the rest are ignored")
 				break
@@ -63,6 +66,17 @@ func (r *registry) apply(changes *bridge.Changes) (complaints []string) {
 		r.revision++
 	}
 	return complaints
+}
+
+// define spares the decoding for what was declared before, as an editor's actions are each time it opens.
+func (r *registry) define(group bridge.Declared) *definition {
+	if name, _ := page.SplitID(append(group.IDs, "")[0]); r.families[name] != nil {
+		last := r.families[name].latest.definition
+		if last.unreadable == nil && last.isFlow() == group.Flow && bytes.Equal(last.source.Spec, group.Spec) && slices.Equal(last.source.Hooks, group.Hooks) {
+			return last
+		}
+	}
+	return define(group)
 }
 
 func (r *registry) add(d *declaration) {

@@ -116,6 +116,6 @@ func (o *operation) park() bridge.Entry {
 	o.journal.entries = 0
 	e := o.nextEntry()
 	e.Parked = true
-	o.addHandle(o.owner, o.runID, handle{flow: o.root.Action, risk: o.root.Kind, expires: o.now + handleLife})
+	o.addHandle(o.owner, handle{runID: o.runID, flow: o.root.Action, risk: o.root.Kind, expires: o.now + handleLife})
 	return o.numbered(e, handleLife)
 }

@@ -81,6 +81,16 @@ func (o *operation) awaitNavigation(s *step, d *declaration, from string, activi
 	return o.awaitRequests(s, d, activity)
 }
 
+// letPageLeave holds the next step back when the last one began a page load that
+// the flow did not plan. If the page stays, as it does for a download, the flow goes on.
+func (o *operation) letPageLeave() {
+	if o.pageLeaving {
+		o.pageLeaving = false
+		o.checkpoint()
+		o.wait(o.now+targetTimeout, func() bool { return o.cancelled })
+	}
+}
+
 // arrive finishes, in the new document, the step that navigated to it.
 func (o *operation) arrive(s *step) *failure {
 	o.settle(s)

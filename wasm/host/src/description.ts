@@ -41,7 +41,16 @@ export interface Tool {
   region?: string;
   /** How many rows a row tool is declared for. */
   rows?: number;
-  flow?: { steps: number; hosted?: boolean; actions?: string[] };
+  flow?: { steps: number; hosted?: boolean; actions?: string[]; unmatched?: Unmatched[] };
+}
+
+/** A step whose action is not declared at present. */
+export interface Unmatched {
+  index: number;
+  action: string;
+  /** The document has declared it before, so it will likely come back. */
+  seen?: boolean;
+  nearest?: string[];
 }
 
 /** Tells a model that it sees only part of a list. */

@@ -11,13 +11,14 @@ const maxValueLength = 1 << 20;
  * so a render that changes nothing sends nothing.
  */
 export class Courier {
-  /** Called when a declaration changes, whether or not the engine needs to know. */
+  /** Set while an operation runs, whose next event carries the changes. Otherwise they are flushed. */
   onChange: (() => void) | undefined;
   readonly #page: Page;
   readonly #told = {
     actions: new Map<string, string>(),
     records: new Map<string, string>(),
     state: new Map<string, string>(),
+    names: new Map<string, string>(),
   };
   /** The records whose fields are a function. */
   readonly #live = new Set<string>();
@@ -35,8 +36,7 @@ export class Courier {
       scheduled = true;
       queueMicrotask(() => {
         scheduled = false;
-        flush();
-        this.onChange?.();
+        (this.onChange ?? flush)();
       });
     };
     for (const type of ["focus", "blur", "popstate", "hashchange"]) addEventListener(type, flush, { signal });
@@ -50,7 +50,7 @@ export class Courier {
   }
 
   readonly collect = (): Changes | undefined => {
-    const { actions, records, regions, state, checks } = this.#page;
+    const { actions, records, state } = this.#page;
     const changes: Changes = {};
     if (actions.dirty.size) this.#collectActions(changes);
     if (this.#sensing) {
@@ -59,8 +59,11 @@ export class Courier {
       this.#collectState(changes, new Set([...drain(state.dirty), ...state.ids()]));
     }
     if (records.dirty.size) this.#collectRecords(changes);
-    if (drain(regions.dirty).length) changes.regions = regions.ids();
-    if (drain(checks.dirty).length) changes.checks = checks.ids();
+    for (const kind of ["regions", "checks"] as const) {
+      const shelf = this.#page[kind];
+      if (drain(shelf.dirty).length && isNews(this.#told.names, kind, JSON.stringify(shelf.ids())))
+        changes[kind] = shelf.ids();
+    }
     const [title, focused] = [document.title, document.hasFocus()];
     const place = `${location.href} ${focused} ${title}`;
     if (place !== this.#place) {
