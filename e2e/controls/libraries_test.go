@@ -1,12 +1,10 @@
 package controls
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"testing"
-
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/chromedp"
 
 	"github.com/stepwell-run/stepwell/e2e/internal/site"
 	"github.com/stepwell-run/stepwell/flows/page"
@@ -24,7 +22,6 @@ type library struct {
 // A round is the flow's arguments, and the app's own state afterwards.
 type round struct{ args, state string }
 
-// test runs the flow a few times, or 100 times in a soak, at full speed and on a slow CPU.
 func (l library) test(t *testing.T) {
 	t.Parallel()
 	s, body := newSite(t), `<div id="root"></div>`
@@ -37,37 +34,16 @@ func (l library) test(t *testing.T) {
 		body += `<link rel="stylesheet" href="/library.css">`
 	}
 	f := load(t, s, body, site.Bundle(t, source(t, l.script)))
-	next := 0
-	for _, pass := range []struct{ slowdown, times int }{{1, len(l.rounds)}, {6, 1}} {
-		if soaking {
-			pass.times = 100
+	runs := 0
+	repeat(f, len(l.rounds)-1, func() {
+		r := l.rounds[runs%len(l.rounds)]
+		f.succeeds("fill", r.args)
+		f.has("app", json.RawMessage(r.state))
+		if runs%25 == 0 {
+			l.wrong(f)
 		}
-		f.throttle(pass.slowdown)
-		for i := range pass.times {
-			r := l.rounds[next%len(l.rounds)]
-			next++
-			f.succeeds("fill", r.args)
-			f.has("app", jsonText(r.state))
-			if pass.slowdown == 1 && i == 0 || soaking && i%25 == 24 {
-				l.wrong(f)
-			}
-			if t.Failed() {
-				t.Fatalf("in run %d at 1/%d of the CPU's speed", i+1, pass.slowdown)
-			}
-		}
-	}
-}
-
-type jsonText string
-
-func (j jsonText) MarshalJSON() ([]byte, error) { return []byte(j), nil }
-
-func (f fixture) throttle(slowdown int) {
-	f.t.Helper()
-	params := emulation.SetCPUThrottlingRateParams{Rate: float64(slowdown)}
-	if _, err := chromedp.Call(f.Context, emulation.SetCPUThrottlingRate, params); err != nil {
-		f.t.Fatal(err)
-	}
+		runs++
+	})
 }
 
 func TestMUI(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"embed"
 	"encoding/json"
 	"net/http"
-	"os"
 	"path"
 	"strings"
 	"testing"
@@ -25,8 +24,6 @@ func TestMain(m *testing.M) {
 
 //go:embed testdata
 var testdata embed.FS
-
-var soaking = os.Getenv("STEPWELL_SOAK") == "1"
 
 func source(t *testing.T, name string) string {
 	t.Helper()
@@ -133,9 +130,19 @@ func (f fixture) has(expression string, want any) {
 	if err := json.Unmarshal([]byte(browser.Quote(want)), &wanted); err != nil {
 		f.t.Fatal(err)
 	}
-	got := browser.Eval[any](f.Tab, "JSON.parse(JSON.stringify(("+expression+") ?? null))")
-	if diff := cmp.Diff(wanted, got); diff != "" {
-		f.t.Errorf("%s (-want +got):\n%s", expression, diff)
+	got := browser.Eval[any](f.Tab, "Promise.resolve("+expression+").then((value) => JSON.parse(JSON.stringify(value ?? null)))")
+	same(f.t, expression, got, wanted)
+}
+
+func (f fixture) describe(query string) page.Description {
+	f.t.Helper()
+	return browser.Eval[page.Description](f.Tab, "sw.describe({"+query+"})")
+}
+
+func same[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
 

@@ -104,7 +104,15 @@ export class Combobox {
     const option = await this.#find(name);
     const names = String(remember(this.#control, option));
     // A second click would take a chosen option back.
-    if (!this.#chosen.some((each) => String(each) === names)) await this.#click(option);
+    const isChosen = (): boolean => this.#chosen.some((each) => String(each) === names);
+    if (isChosen()) return;
+    const searched = !!this.#query;
+    await this.#click(option);
+    // The search text would read back as a choice, so the list itself has to answer.
+    const answered = (): boolean => !this.#isOpen || !option.isConnected || isSelected(option) || isChosen();
+    if (searched && !answered() && !(await this.#pace.until(answered, patience))) {
+      throw new Error(`its list did not take the click on "${name}"`);
+    }
   }
 
   async #dropAllBut(wanted: string[]): Promise<void> {

@@ -20,7 +20,8 @@ function pointerAt(element: Element): PointerEventInit {
 /** Moves the pointer here from where the last step left it. */
 export function hover(element: HTMLElement, at = pointerAt(element)): void {
   const last = hovered?.deref();
-  const from = last?.isConnected && last !== element ? last : null;
+  // Chromium stops responding after a mouse event in a frame's document that has been unloaded.
+  const from = last?.isConnected && last.ownerDocument.defaultView && last !== element ? last : null;
   const [left, entered] = [[...lineage(from)], [...lineage(element)]];
   const [leaving, entering] = [
     { ...at, relatedTarget: element },
