@@ -12,6 +12,8 @@ linters:
   exclusions:
     presets: [common-false-positives, std-error-handling]
   settings:
+    misspell:
+      ignore-rules: [magentic]
     revive:
       rules:
         - name: exported

@@ -31,7 +31,7 @@ func (a *messageAnswer) add(event anthropic.MessageStreamEventUnion) bool {
 	switch event.Type {
 	case "message_start":
 		usage := event.Message.Usage
-		a.model = string(event.Message.Model)
+		a.model = event.Message.Model
 		a.count(usage.InputTokens, usage.CacheReadInputTokens, usage.CacheCreationInputTokens, usage.OutputTokens)
 	case "content_block_start":
 		block := &messageBlock{start: event.ContentBlock, signature: event.ContentBlock.Signature}
