@@ -77,8 +77,8 @@ func TestConsoleFollowsTheDemoWithoutReloading(t *testing.T) {
 	console.WaitText("3 of 4 completed")
 	console.WaitText("ACTION_UNAVAILABLE")
 	inspect(t, console, "receipt-failed")
-	console.Navigate(s.URL + "/receipts/" + s.Get("/api/receipts").Field("value.2.id").String())
-	console.WaitUntil(`[...document.querySelectorAll("ins")].some((e) => e.textContent.includes("side door"))`)
+	console.Navigate(s.URL + "/receipts/" + s.Get("/api/receipts").Field("value.0.id").String())
+	console.WaitUntil(`[...document.querySelectorAll("ins")].some((e) => e.textContent.includes("Call before"))`)
 	inspect(t, console, "receipt")
 
 	console.Navigate(s.URL + "/pages")

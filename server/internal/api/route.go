@@ -60,6 +60,9 @@ func (a *API) operation(op Op) huma.Operation {
 	if !slices.Contains(auth.Roles, op.Role) {
 		panic(fmt.Sprintf("route %s %s declares no role", op.Method, op.Path))
 	}
+	if doc := a.OpenAPI(); !slices.ContainsFunc(doc.Tags, func(tag *huma.Tag) bool { return tag.Name == op.Tag }) {
+		doc.Tags = append(doc.Tags, &huma.Tag{Name: op.Tag})
+	}
 	access := fmt.Sprintf("Needs the %s role.", op.Role)
 	if op.Users {
 		access += " A page or agent token may also call it, for its own user."

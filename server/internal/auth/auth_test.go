@@ -3,6 +3,7 @@ package auth
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,12 +13,18 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
 	"github.com/stepwell-run/stepwell/flows/wire"
 	"github.com/stepwell-run/stepwell/server/internal/bus"
 	"github.com/stepwell-run/stepwell/server/internal/store/storetest"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the command line may still replace it
+	goleak.VerifyTestMain(m)
+}
 
 func must[T any](v T, err error) T {
 	if err != nil {
