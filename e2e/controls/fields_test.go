@@ -111,7 +111,7 @@ func TestEventsComeInAPersonsOrder(t *testing.T) {
 	f.succeeds("item", "")
 	f.has("app.menu", "mouseenter")
 	f.succeeds("button", "")
-	f.has("heard.splice(0)", strings.Fields("pointerdown mousedown focus pointerup mouseup click"))
+	f.has("heard.splice(0)", strings.Fields("pointerdown mousedown pointerup mouseup click"))
 	f.has("app.menu", "mouseleave")
 	for _, key := range []string{"End", "Backspace", "C", "Control+s", "Tab"} {
 		f.succeeds("key", `key: "`+key+`"`)

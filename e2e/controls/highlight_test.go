@@ -16,14 +16,17 @@ const watchMarks = `
 window.ring = () => $("[data-stepwell-ui=highlight]:popover-open")?.shadowRoot.querySelector("div");
 window.surrounds = (selector) => JSON.stringify(ring()?.getBoundingClientRect()) === JSON.stringify($(selector).getBoundingClientRect());
 window.labels = [];
-new MutationObserver(() => ring() && labels.push(ring().textContent)).observe(document.documentElement, { childList: true });
-window.frames3 = async () => { for (let i = 0; i < 3; i++) await new Promise(requestAnimationFrame); };
+new MutationObserver(() => {
+	if (!ring()) return;
+	labels.push(ring().textContent);
+	window.marked = [surrounds("input, button"), getComputedStyle(ring()).pointerEvents];
+}).observe(document.documentElement, { childList: true });
 `
 
 const signingPage = `<input id="name"><hr style="height: 2000px"><dialog><button id="sign">Sign</button></dialog>`
 
 const signingScript = watchMarks + `
-declare("name", { desc: "Enter the <b>name</b>" });
+declare("name", { desc: "Enter the <b>name</b>", expect: { check: () => !app.waiting, timeout: 60000 } });
 declare("sign", { desc: "Please sign" });
 sw.action({ id: "show", desc: "Show", run: () => $("dialog").showModal() });
 sw.action({ id: "file", desc: "File", run() { app.marked = !!ring(); } });
@@ -38,7 +41,10 @@ flow("hurried", 100);
 func TestHighlightMarksAStepAndGoes(t *testing.T) {
 	t.Parallel()
 	f := open(t, signingPage, signingScript)
-	f.has(`sw.execute("name", { text: "Ada" }).then(frames3).then(() => [surrounds("#name"), getComputedStyle(ring()).pointerEvents])`, []any{true, "none"})
+	f.Run(`app.waiting = true; void (call = sw.execute("name", { text: "Ada" }))`)
+	f.WaitUntil("labels.length")
+	f.has(`marked`, []any{true, "none"})
+	f.has("(app.waiting = false, call.then(({ ok }) => ok))", true)
 	f.WaitUntil("!ring()")
 	f.has("labels", list{"Enter the <b>name</b>"})
 }
@@ -46,8 +52,9 @@ func TestHighlightMarksAStepAndGoes(t *testing.T) {
 func TestHandoff(t *testing.T) {
 	t.Parallel()
 	f := open(t, `<script>options = { highlight: false }</script>`+signingPage, signingScript)
+	f.Run(`app.waiting = true; setTimeout(() => delete app.waiting, 200)`)
 	f.succeeds("name", `text: "Ada"`)
-	f.has("frames3().then(() => labels)", list{})
+	f.has("labels", list{})
 
 	f.fails("hurried", "", page.ExpectationFailed, page.Unknown, "did not come true")
 	f.has("[!!ring(), app]", []any{false, map[string]any{}})

@@ -81,7 +81,7 @@ func TestSecretsAreRedactedBeforeClipping(t *testing.T) {
 
 	for name, fill := range map[string]func(secret string){
 		"filled without an event": func(secret string) { f.Run(`add('<p><input type="password">', "` + secret + `")`) },
-		"marked on a wrapper":     func(secret string) { f.Run(`add("<p data-stepwell-secret><input>", "` + secret + `")`) },
+		"marked on a wrapper":     func(secret string) { f.Run(`add("<p data-stepwell-secret>PIN <input><input>", "` + secret + `")`) },
 		"a card number":           func(secret string) { f.Run(`add('<input autocomplete="cc-number">', "` + secret + `")`) },
 		"made a password later": func(secret string) {
 			f.Run(`add("<input>", "` + secret + `")`)

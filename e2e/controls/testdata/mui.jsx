@@ -89,6 +89,7 @@ function Form() {
       <Autocomplete
         ref={useControl("tags")}
         multiple
+        filterSelectedOptions
         options={colours}
         value={state.tags}
         onChange={(_, tags) => set("tags", tags.toSorted())}

@@ -1,7 +1,7 @@
 // Operates a custom select as a person does: opens it, finds each option by looking, searching or scrolling, and clicks it.
 
 import { textInputs } from "./control.ts";
-import { closest, isShown, within } from "./element.ts";
+import { closest, is, isShown, within } from "./element.ts";
 import { blur, focus, focused } from "./events.ts";
 import { press, stroke, type TextField } from "./keyboard.ts";
 import { isSelected, labelsOf, noSuchOption, optionNamed, optionsIn, sameName } from "./options.ts";
@@ -33,18 +33,18 @@ export class Combobox {
   }
 
   /** Leaves exactly the wanted options chosen, and the list closed. */
-  async choose(wanted: string[]): Promise<void> {
+  async choose(wanted: string[], several: boolean): Promise<void> {
     const held = (): string => String(chosenIn(this.#control, this.#wrapper));
     const before = held();
+    const missing = (): string[] => wanted.filter((name) => !several || !this.#isTagOnly(name));
     try {
       await this.#open();
-      await this.#refuseEarly(wanted);
-      for (const name of wanted) await this.#pick(name);
-      await this.#dropAllBut(wanted);
+      await this.#refuseEarly(missing());
+      for (const name of missing()) await this.#pick(name);
+      if (await this.#dropAllBut(wanted)) for (const name of missing()) await this.#pick(name);
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
       await this.#close();
-      throw this.#picked || held() !== before ? new Error(error.message) : error;
+      throw error instanceof Refusal && (this.#picked || held() !== before) ? new Error(error.message) : error;
     }
     await this.#close();
   }
@@ -103,9 +103,9 @@ export class Combobox {
   async #pick(name: string): Promise<void> {
     const option = await this.#find(name);
     const names = String(remember(this.#control, option));
-    // A second click would take a chosen option back.
     const isChosen = (): boolean => this.#chosen.some((each) => String(each) === names);
-    if (isChosen()) return;
+    // A second click would take it back. But text beside an input might be no tag, so the list has to agree.
+    if (isChosen() && !(is(this.#control, "input") && option.ariaSelected === "false")) return;
     const searched = !!this.#query;
     await this.#click(option);
     // The search text would read back as a choice, so the list itself has to answer.
@@ -115,15 +115,32 @@ export class Combobox {
     }
   }
 
-  async #dropAllBut(wanted: string[]): Promise<void> {
-    const fits = (names: string[], name: string): boolean => names.some((each) => sameName(each, name));
-    const chosen = this.#chosen;
+  /** Many lists leave out the options that are already shown as tags. */
+  #isTagOnly(name: string): boolean {
+    return this.#chosen.some((names) => fits(names, name)) && !optionNamed(this.#options, name);
+  }
+
+  /** Returns true if wanted options may have been dropped too. */
+  async #dropAllBut(wanted: string[]): Promise<boolean> {
+    const unwanted = (): string[][] => this.#chosen.filter((names) => !wanted.some((name) => fits(names, name)));
     // Otherwise it takes one option and has kept its old one, which the read-back reports.
-    if (!wanted.every((name) => chosen.some((names) => fits(names, name)))) return;
-    for (const names of chosen.filter((each) => !wanted.some((name) => fits(each, name)))) {
-      const option = await this.#find(names.at(-1) ?? "");
-      if (isSelected(option)) await this.#click(option);
+    if (!wanted.every((name) => this.#chosen.some((names) => fits(names, name)))) return false;
+    for (const names of unwanted()) {
+      await this.#open();
+      const [name, field] = [names.at(-1) ?? "", this.#searchField];
+      const option = field ? optionNamed(this.#options, name) : await this.#find(name);
+      if (option && isSelected(option)) await this.#click(option);
     }
+    const field = this.#searchField;
+    if (!field || !unwanted().length) return false;
+    // Backspace in the empty search field takes back the last tag.
+    if (field.value) enterAtOnce(field, "");
+    for (let count = 0; unwanted().length && count !== this.#chosen.length; await this.#pace.settle()) {
+      count = this.#chosen.length;
+      this.#picked = true;
+      press(field, "Backspace");
+    }
+    return true;
   }
 
   async #click(option: HTMLElement): Promise<void> {
@@ -192,6 +209,10 @@ export class Combobox {
 }
 
 type Look = () => HTMLElement | undefined;
+
+function fits(names: string[], name: string): boolean {
+  return names.some((each) => sameName(each, name));
+}
 
 function shownLists(control: HTMLElement): HTMLElement[] {
   const root = control.getRootNode() as ParentNode;

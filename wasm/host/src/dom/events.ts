@@ -41,6 +41,8 @@ export function focusByPointer(element: HTMLElement): void {
   const owner = element.ownerDocument;
   for (const each of lineage(element)) {
     if (each.tabIndex < 0 && !each.hasAttribute("tabindex") && !each.isContentEditable) continue;
+    // As in Safari, a plain button or link takes none. Focusing is the dearest part of a click.
+    if (each.matches(":is(button, a):not([tabindex], [role], [aria-haspopup])")) continue;
     const before = focused(owner);
     focus(each);
     if (focused(owner) !== before || holds(each, before)) return;

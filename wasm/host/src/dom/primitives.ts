@@ -35,7 +35,8 @@ export const primitives: Record<Primitive, (gesture: Gesture) => unknown> = {
   check: ({ control, args, pace }) => check(control, args.checked, pace),
   select({ element, control, args, pace }) {
     const wanted = [args.value].flat().map(String);
-    return hasList(control) ? new Combobox(control, element, pace).choose(wanted) : select(control, wanted);
+    if (!hasList(control)) return select(control, wanted);
+    return new Combobox(control, element, pace).choose(wanted, Array.isArray(args.value));
   },
 };
 

@@ -1,9 +1,11 @@
-import { controlOf } from "./control.ts";
-import { closest, isElement } from "./element.ts";
+import { editors, textInputs } from "./control.ts";
+import { closest, isElement, within } from "./element.ts";
 import { textIn } from "./read.ts";
 
 const secretFields =
   "[type=password], [data-stepwell-secret], [autocomplete*=password], [autocomplete*=cc-number], [autocomplete*=cc-csc], [autocomplete*=one-time-code]";
+
+const entries = `${textInputs}, ${editors}`;
 
 /** Fields that have left the page are forgotten beyond this many. */
 const maxFields = 200;
@@ -40,13 +42,14 @@ export class SecretFields {
 
   /** Whether the field is secret. It stays so when a "show password" button changes its type. */
   includes(field: HTMLElement, declared = false): boolean {
-    if (declared || field.matches(secretFields) || closest(field, "[data-stepwell-secret]")) this.#add(field);
+    const marked = field.matches(entries) && closest(field, "[data-stepwell-secret]");
+    if (declared || marked || field.matches(secretFields)) this.#add(field);
     return this.#fields.has(field);
   }
 
   values(): string[] {
     this.#notice(this.#observer.takeRecords());
-    const values = [...this.#fields].flatMap(([field, entered]) => [entered, textIn(controlOf(field, "type")).trim()]);
+    const values = [...this.#fields].flatMap(([field, entered]) => [entered, ...valuesIn(field)]);
     this.#forgetGone();
     return [...new Set(values)].filter(Boolean);
   }
@@ -74,4 +77,10 @@ export class SecretFields {
   #forgetGone(): void {
     for (const field of this.#fields.keys()) if (!field.isConnected) this.#fields.delete(field);
   }
+}
+
+/** A mark may be on a field, on something around fields, or on text. */
+function valuesIn(marked: HTMLElement): string[] {
+  const fields = marked.matches(entries) ? [] : [...within(marked, entries)];
+  return (fields.length ? fields : [marked]).map((field) => textIn(field).trim());
 }

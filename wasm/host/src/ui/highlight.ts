@@ -1,10 +1,12 @@
-// Shows the person which element a step acts on. A step only notes its target: the drawing waits for the next frame.
+// Shows the person which element a step acts on. Drawing waits for a frame, so no step waits for it.
 
 import { frameOf } from "../dom/element.ts";
 import { originOf, ownMark } from "../dom/reach.ts";
 import { el } from "./dialog.ts";
 import css from "./highlight.css";
 
+/** A step that is over sooner is not marked: nobody would see it, and painting would slow the next. In milliseconds. */
+const delay = 30;
 /** How long the mark of a step stays, in milliseconds. */
 const linger = 1200;
 /** The room that the label needs above the ring, in pixels. */
@@ -26,7 +28,8 @@ export class Highlight {
   #mark: Mark | undefined;
   #drawn: Mark | undefined;
   #scheduled = false;
-  #timer: ReturnType<typeof setTimeout> | undefined;
+  #delayed: ReturnType<typeof setTimeout> | undefined;
+  #lingering: ReturnType<typeof setTimeout> | undefined;
 
   constructor(nextFrame: (draw: () => void) => number, life: AbortSignal) {
     this.#nextFrame = nextFrame;
@@ -42,11 +45,14 @@ export class Highlight {
     life.addEventListener("abort", () => this.#hide());
   }
 
-  /** Marks an element for a moment. */
+  /** Marks an element for a moment, unless `release` comes almost at once. */
   flash(element: HTMLElement, label: string): void {
     if (document.hidden) return;
-    this.#show({ element, label, handoff: false, box: boxOf(element) });
-    this.#timer = setTimeout(() => this.#hide(), linger);
+    const box = boxOf(element);
+    this.#delayed = setTimeout(() => {
+      this.#show({ element, label, handoff: false, box });
+      this.#lingering = setTimeout(() => this.#hide(), linger);
+    }, delay);
   }
 
   /** Asks the person to act, until `release`. */
@@ -54,7 +60,9 @@ export class Highlight {
     this.#show({ element, label, handoff: true });
   }
 
+  /** The step is over. */
   release(): void {
+    clearTimeout(this.#delayed);
     if (this.#mark?.handoff) this.#hide();
   }
 
@@ -69,7 +77,7 @@ export class Highlight {
   }
 
   #show(mark: Mark): void {
-    clearTimeout(this.#timer);
+    clearTimeout(this.#lingering);
     this.#mark = mark;
     this.follow();
   }
