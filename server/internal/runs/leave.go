@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/stepwell-run/stepwell/server/internal/store"
@@ -66,11 +67,13 @@ func (e *Engine) end(tx *store.Tx, runID string, result outcome, worked time.Dur
 	if f := result.failure; f != nil {
 		event.Data, brief = mustEncode(f), mustEncode(Failure{Code: f.Code, Message: f.Message})
 	}
-	var last int64
-	err := tx.QueryRow(`UPDATE runs SET status = $2, error = $3, ended_at = $4, worked = $5, due_at = NULL, last_event = last_event + 1
-		WHERE id = $1 AND status IN `+liveStatuses+` RETURNING last_event`,
-		runID, result.status, brief, event.At, worked.Microseconds()).Scan(&last)
-	if err != nil {
+	changed, err := tx.Exec(`UPDATE runs SET status = $2, error = $3, ended_at = $4, worked = $5, due_at = NULL, last_event = last_event + 1
+		WHERE id = $1 AND ended_at IS NULL`, runID, string(result.status), brief, event.At, worked.Microseconds())
+	if changed == 0 {
+		return cmp.Or[error](err, errLost)
+	}
+	var last int64 // SQLite reads it faster like this than through RETURNING
+	if err := tx.QueryRow(`SELECT last_event FROM runs WHERE id = $1`, runID).Scan(&last); err != nil {
 		return err
 	}
 	tx.AfterCommit(func() { e.bus.Publish(topicStatus(runID), nil) })
