@@ -11,6 +11,8 @@ package flows
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/stepwell-run/stepwell/flows/page"
 )
 
 // Kind selects how a flow processes its input.
@@ -70,14 +72,22 @@ type Definition struct {
 	Mode  Mode      `json:"mode,omitempty" for:"composite" required:"true" enum:"sequential,concurrent"`
 	Flows []FlowRef `json:"flows,omitempty" for:"composite" required:"true" minItems:"1" maxItems:"100"`
 
-	App       string          `json:"app,omitempty" for:"page" required:"true" format:"name" doc:"The app whose tabs run the flow."`
-	Risk      string          `json:"kind,omitempty" for:"page" enum:"read,write,danger" doc:"The least risk of the flow; a riskier step raises it."`
-	Confirm   bool            `json:"confirm,omitempty" for:"page" doc:"Ask the person every time."`
-	Params    json.RawMessage `json:"params,omitempty" for:"page"`
-	Steps     json.RawMessage `json:"steps,omitempty" for:"page" required:"true" minItems:"1"`
-	Expect    json.RawMessage `json:"expect,omitempty" for:"page" doc:"What must hold after the last step."`
-	ExpiresIn Duration        `json:"expiresIn,omitempty" for:"page" doc:"How long a run waits for a tab. 1d by default."`
+	App       string       `json:"app,omitempty" for:"page" required:"true" format:"name" doc:"The app whose tabs run the flow."`
+	Risk      page.Risk    `json:"kind,omitempty" for:"page" enum:"read,write,danger" doc:"The least risk of the flow; a riskier step raises it."`
+	Confirm   bool         `json:"confirm,omitempty" for:"page" doc:"Ask the person every time."`
+	Params    []page.Param `json:"params,omitempty" for:"page"`
+	Steps     []page.Step  `json:"steps,omitempty" for:"page" required:"true" minItems:"1"`
+	Expect    *page.Expect `json:"expect,omitempty" for:"page" doc:"What must hold after the last step."`
+	ExpiresIn Duration     `json:"expiresIn,omitempty" for:"page" doc:"How long a run waits for a tab. 1d by default."`
 }
 
 // RunTimeout is the longest that a run may work, waiting excluded.
 func (d *Definition) RunTimeout() time.Duration { return d.Timeout.Or(DefaultTimeout) }
+
+// PageFlow is a definition of kind page as a tab runs it.
+func (d *Definition) PageFlow(id, description string) page.Flow {
+	return page.Flow{
+		Action: page.Action{ID: id, Desc: description, Kind: d.Risk, Confirm: d.Confirm, Params: d.Params, Expect: d.Expect},
+		Steps:  d.Steps,
+	}
+}
