@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/stepwell-run/stepwell/flows"
+	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/server/internal/pagestep"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 )
@@ -22,7 +23,9 @@ type Hooks struct {
 // Register teaches the engine this package's kinds.
 func Register(engine *runs.Engine, hooks Hooks) {
 	engine.Register(flows.KindDirect, hooks.direct)
+	engine.Register(flows.KindWorkflow, hooks.workflow)
 	engine.Register(flows.KindComposite, composite)
+	engine.Register(flows.KindPage, hooks.page)
 }
 
 func (h Hooks) direct(r *runs.Run) (any, error) {
@@ -32,6 +35,16 @@ func (h Hooks) direct(r *runs.Run) (any, error) {
 	}
 	return runs.Nest(r, runs.Step{Key: "agent", Kind: "agent", Name: target.ID}, func(r *runs.Run) (json.RawMessage, error) {
 		return h.Agent(r, target, r.Input())
+	})
+}
+
+// page sends the tab the version that the run pinned, whichever is active there.
+func (h Hooks) page(r *runs.Run) (any, error) {
+	pinned := r.Flow()
+	flow := pinned.Definition.PageFlow(pinned.ID, pinned.Description)
+	call := pagestep.Call{Action: pinned.ID, Args: r.Input(), Flow: &flow, App: pinned.Definition.App, ExpiresIn: pinned.Definition.ExpiresIn.Or(0)}
+	return runs.Nest(r, runs.Step{Key: "page", Kind: "page", Name: pinned.ID}, func(r *runs.Run) (page.Receipt, error) {
+		return h.Pages.Complete(r, call)
 	})
 }
 

@@ -50,7 +50,14 @@ func (r *Run) checkChild(ref flows.FlowRef, flow *flows.Pinned, input json.RawMe
 	if depth > flows.MaxNesting {
 		return nil, Fail(CodeLimitExceeded, "flow %s would nest runs more than %d deep", ref, flows.MaxNesting)
 	}
-	return encode(input)
+	input, err := encode(input)
+	if err != nil {
+		return nil, err
+	}
+	if problems := flows.CheckValue(flow.Definition.InputSchema, input); len(problems) > 0 {
+		return nil, Fail(CodeInvalidInput, "flow %s does not take this input: %v", ref, problems.Under("input"))
+	}
+	return input, nil
 }
 
 // seeThrough works on the child whenever it can go on, until it has ended.

@@ -84,6 +84,10 @@ func checkInput(flow *flows.Pinned, input json.RawMessage) (json.RawMessage, err
 	encoded, err := encode(input)
 	if err != nil {
 		fields.Add("input", "%v", err)
+	} else {
+		for _, problem := range flows.CheckValue(flow.Definition.InputSchema, encoded).Under("input") {
+			fields.Add(problem.Path, "%s", problem.Message)
+		}
 	}
 	return encoded, fields.Err("flow %q does not take this input", flow.ID)
 }

@@ -1,0 +1,57 @@
+package kinds
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/stepwell-run/stepwell/flows"
+	"github.com/stepwell-run/stepwell/server/internal/runs"
+)
+
+// MaxItems is the longest list that a forEach takes.
+const MaxItems = 10_000
+
+// itemResult is one element of the output of a forEach that continues on failure.
+type itemResult struct {
+	Output json.RawMessage `json:"output,omitempty"`
+	Error  *runs.Failure   `json:"error,omitempty"`
+}
+
+// forEach runs a child for each item, and lists the results in the items' order.
+func (w *walk) forEach(r *runs.Run, node *flows.Node) (json.RawMessage, error) {
+	items, err := list[json.RawMessage](w.variables, "items", "values", node.Items)
+	if err != nil {
+		return nil, err
+	}
+	if len(items) > MaxItems {
+		return nil, runs.Fail(runs.CodeLimitExceeded, "items: %d is over the limit of %d; nest one forEach in another", len(items), MaxItems)
+	}
+	results := make([]any, len(items))
+	err = r.Parallel(len(items), cmp.Or(node.Concurrency, flows.DefaultConcurrency), func(r *runs.Run, i int) error {
+		output, err := w.item(r, node, items[i], i)
+		switch {
+		case node.OnFailure != flows.ContinueOnFailure || runs.Interrupted(err):
+			results[i] = output
+			return err
+		case err != nil:
+			failure := r.Failure(err)
+			results[i] = itemResult{Error: &runs.Failure{Code: failure.Code, Message: failure.Message}}
+		default:
+			results[i] = itemResult{Output: output}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(results)
+}
+
+func (w *walk) item(r *runs.Run, node *flows.Node, input json.RawMessage, i int) (_ json.RawMessage, err error) {
+	if node.Input != nil {
+		if input, err = w.itemValue(node.Input, input, i); err != nil {
+			return nil, err
+		}
+	}
+	return numberedChild(r, i, *node.Flow, input)
+}
