@@ -26,7 +26,7 @@ func Decode(data []byte) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return mapLeaves(tree, func(leaf any) (any, error) {
+	tree, err = mapLeaves(tree, func(leaf any) (any, error) {
 		number, ok := leaf.(json.Number)
 		if !ok {
 			return leaf, nil
@@ -39,6 +39,25 @@ func Decode(data []byte) (any, error) {
 		}
 		return number.Float64()
 	})
+	return wrap(tree), err
+}
+
+// wrap turns lists and objects into CEL's own, which remember their size. The memory
+// limit would otherwise walk the whole of one each time that it is read.
+func wrap(tree any) any {
+	switch v := tree.(type) {
+	case []any:
+		for i := range v {
+			v[i] = wrap(v[i])
+		}
+		return types.NewDynamicList(types.DefaultTypeAdapter, v)
+	case map[string]any:
+		for key, value := range v {
+			v[key] = wrap(value)
+		}
+		return types.NewStringInterfaceMap(types.DefaultTypeAdapter, v)
+	}
+	return tree
 }
 
 func decodeExact(data []byte) (tree any, err error) {
