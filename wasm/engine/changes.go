@@ -22,7 +22,12 @@ func (e *Engine) summarize(sight bridge.Sight) page.Changes {
 		}
 	}
 	for _, id := range page.SortedKeys(before.records) {
-		s.compare(before.records[id], e.world.record(id))
+		old, now := before.records[id], e.world.record(id)
+		if old.Withdrawn && !now.Withdrawn {
+			// A flow often brings a row into view, and then changes it.
+			s.Records.Added, old = s.add(s.Records.Added, id), before.arrived[id]
+		}
+		s.compare(old, now)
 	}
 	added, removed := e.registry.changes()
 	s.Actions = page.ActionChanges{Added: s.texts(added), Removed: s.texts(removed)}
@@ -72,9 +77,7 @@ func (s *summary) change(old, now any) page.Change {
 func (s *summary) compare(old, now bridge.Record) {
 	records := &s.Records
 	switch {
-	case old == now:
-	case old.Withdrawn:
-		records.Added = s.add(records.Added, now.ID)
+	case old == now || old.Withdrawn:
 	case now.Withdrawn:
 		records.Removed = s.add(records.Removed, now.ID)
 	case old.Fields != now.Fields && s.fits(len(records.Updated)):

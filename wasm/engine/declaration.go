@@ -46,7 +46,7 @@ var (
 // define reads what a group of declarations has in common.
 func define(group bridge.Declared) *definition {
 	group.IDs = nil
-	d := &definition{source: group, version: digest(group.Spec)}
+	d := &definition{source: group, version: digest(encode(group.Spec))} // spelled as the journal spells it
 	d.unreadable = d.decode()
 	return d
 }

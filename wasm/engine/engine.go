@@ -48,7 +48,7 @@ func (e *Engine) Handle(message []byte) []byte {
 	if err := json.Unmarshal(message, &event); err != nil {
 		e.tell(bridge.Warn, "the runtime could not read a message from its host: "+err.Error())
 	} else {
-		e.now = max(e.now, event.Now)
+		e.now = max(e.now, min(event.Now, endOfTime))
 		e.apply(event.Changes)
 		e.route(event)
 		e.runTasks()

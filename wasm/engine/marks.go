@@ -79,6 +79,7 @@ func (o *operation) moved() (differences []string) {
 			differences = append(differences, "the value of "+action+" has changed")
 		}
 	}
+	slices.Sort(differences)
 	return slices.Compact(differences)
 }
 

@@ -16,6 +16,8 @@ const (
 	minute = 60 * second
 	day    = 24 * 60 * minute
 	never  = math.MaxFloat64
+	// endOfTime bounds the clock, so that a deadline is always later than now.
+	endOfTime = 1e14
 )
 
 var (

@@ -78,6 +78,8 @@ func spelledLength(text, secret string) int {
 		switch {
 		case len(rest) >= 3 && rest[0] == '%' && isHexOf(rest[1:3], c):
 			rest = rest[3:]
+		case len(rest) >= 6 && rest[:4] == `\u00` && isHexOf(rest[4:6], c):
+			rest = rest[6:]
 		case len(rest) >= 2 && rest[0] == '\\' && rest[1] == c:
 			rest = rest[2:]
 		case rest != "" && (rest[0] == c || rest[0] == '+' && c == ' '):

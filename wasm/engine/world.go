@@ -26,6 +26,8 @@ type baseline struct {
 	route   string
 	state   map[string]string
 	records map[string]bridge.Record
+	// arrived holds each record that was not there before, as it first appeared.
+	arrived map[string]bridge.Record
 	// touched lists the state keys that changed since it was last emptied.
 	touched []string
 }
@@ -36,7 +38,7 @@ func newWorld() world {
 
 // watch starts a new comparison for the change summary.
 func (w *world) watch() {
-	w.before = &baseline{route: w.place.Route, state: map[string]string{}, records: map[string]bridge.Record{}}
+	w.before = &baseline{route: w.place.Route, state: map[string]string{}, records: map[string]bridge.Record{}, arrived: map[string]bridge.Record{}}
 }
 
 func (w *world) apply(changes *bridge.Changes) (complaints []string) {
@@ -74,7 +76,7 @@ func (w *world) setState(key, value string) {
 func (w *world) setRecord(record bridge.Record) {
 	if w.before != nil {
 		if _, noted := w.before.records[record.ID]; !noted {
-			w.before.records[record.ID] = w.record(record.ID)
+			w.before.records[record.ID], w.before.arrived[record.ID] = w.record(record.ID), record
 		}
 	}
 	switch element := w.byID[record.ID]; {

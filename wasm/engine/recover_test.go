@@ -1,0 +1,156 @@
+package engine_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stepwell-run/stepwell/flows/page"
+	"github.com/stepwell-run/stepwell/wasm/bridge"
+)
+
+func withCallID(call bridge.Call, id string) bridge.Call {
+	call.CallID = id
+	return call
+}
+
+func TestAReloadDuringAStepIsReportedAndNeverRepeated(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		d := b.openDesk()
+		d.start(callOf("update_order_note", changeNote))
+		b.until("the save began", func() bool { return len(d.dispatched) == 4 })
+		equal(t, "what another tab makes of a live run", len(b.open().receipts), 0)
+
+		d.reload(d.mount)
+		b.pass(5000)
+		equal(t, "receipts and dispatches", []int{len(d.receipts), len(d.dispatched)}, []int{1, 0})
+		want(t, d.receipts[0], "STEP_FAILED/INTERRUPTED at 4, resumable: done done done failed(unknown)")
+		equal(t, "observed", d.receipts[0].Changed.Observed, false)
+		want(t, d.call(resumeOf(d.receipts[0])), "ok: done done done done")
+		equal(t, "dispatched", d.dispatched, []string{"save_note"})
+	})
+}
+
+// The tab dies after each single task in turn. A model then repeats its call and
+// uses any handle that it gets.
+func TestDyingAtAnyMomentNeverRepeatsARiskyStep(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		outcomes := map[string]bool{}
+		for tasks, finished := 0, false; !finished; tasks++ {
+			clear(b.storage)
+			d := newDesk()
+			d.risky, d.openMs = true, 60
+			first := b.open(d.mount)
+			call := withCallID(callOf("update_order_note", changeNote), "call-1")
+			first.start(call)
+			left := tasks
+			b.until("enough tasks had run", func() bool { left--; return left < 0 || len(first.receipts) > 0 })
+			finished = len(first.receipts) > 0
+
+			second := first.reload(d.mount)
+			r := second.call(call)
+			outcomes[gist(r)] = true
+			if r.Flow != nil && len(second.dispatched) == 0 {
+				for i := range first.dispatched {
+					equal(t, "a dispatched step is never reported as untouched", r.Flow.Steps[i].Effect != page.NoEffect, true)
+				}
+			}
+			if r.Error != nil && r.Error.Resume != nil {
+				second.call(resumeOf(r))
+			}
+			all := append(first.dispatched, second.dispatched...)
+			equal(t, "no step twice", len(slices.Compact(slices.Sorted(slices.Values(all)))), len(all))
+			second.close()
+		}
+		for _, wanted := range []string{
+			"ok: done done done done",
+			"STEP_FAILED/INTERRUPTED at 1: failed(unknown) pending pending pending",
+			"STEP_FAILED/INTERRUPTED at 3, resumable: done done failed(none) pending",
+			"STEP_FAILED/INTERRUPTED at 4: done done done failed(unknown)",
+		} {
+			equal(t, "reached "+wanted, outcomes[wanted], true)
+		}
+	})
+}
+
+func TestAFlowGoesOnInTheDocumentThatItNavigatedTo(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		leave := func() *tab {
+			tab := b.open()
+			tab.action("next", `{"expect":{"check":"arrived"}}`, &control{do: func(args) (any, error) { tab.activity.Leaving = true; return nil, nil }})
+			tab.flow("wizard", `{"params":[{"name":"name"}],"steps":[{"action":"next","navigates":true},{"action":"name","args":{"text":"{{name}}"}}]}`)
+			tab.start(withCallID(callOf("wizard", args{"name": "Ada"}), "call"+toJSON(b.now)))
+			b.pass(100)
+			return tab
+		}
+		name := ""
+		secondPage := func(navigated bool) func(*tab) {
+			return func(tab *tab) {
+				tab.setup.Navigated = navigated
+				tab.navigate("/step2")
+				tab.checks["arrived"] = func() bridge.Verdict { return bridge.Verdict{Holds: true} }
+				tab.action("name", `{}`, &control{value: &name})
+			}
+		}
+
+		first := leave()
+		first.close()
+		stranger := b.open(secondPage(true))
+		second := first.reload(secondPage(true))
+		b.pass(100)
+		equal(t, "receipts", []int{len(first.receipts), len(stranger.receipts), len(second.receipts)}, []int{0, 0, 1})
+		want(t, second.receipts[0], "ok: done done")
+		equal(t, "result", []any{name, len(second.questions), second.receipts[0].Flow.Steps[0].Effect}, []any{"Ada", 0, page.Verified})
+		equal(t, "route", second.receipts[0].Changed.Page.Route, &page.Change{Old: "/orders", New: "/step2"})
+
+		reloaded := leave().reload(secondPage(false))
+		want(t, reloaded.receipts[0], "STEP_FAILED/INTERRUPTED at 1: failed(unknown) pending")
+
+		stuck := leave()
+		b.pass(11_000)
+		want(t, stuck.receipts[0], "STEP_FAILED/NOT_SETTLED at 1: failed(unknown) pending", "should load another page")
+	})
+}
+
+func TestARoutersNavigationCountsToo(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		tab := b.open()
+		tab.action("next", `{}`, &control{do: func(args) (any, error) { tab.after(80, func() { tab.navigate("/step2") }); return nil, nil }})
+		tab.flow("f", `{"steps":[{"action":"next","navigates":true}]}`)
+		want(t, tab.execute("f", nil), "ok: done")
+	})
+}
+
+func TestACallIDRunsOnce(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		d := b.openDesk()
+		call := withCallID(callOf("update_order_note", changeNote), "call-1")
+		other := withCallID(callOf("update_order_note", args{"orderId": "SO-1", "note": "x"}), "call-1")
+		elsewhere := b.openDesk()
+		_, first := d.start(call)
+		_, joined := d.start(call)
+		b.pass(20)
+		_, fromOtherTab := elsewhere.start(call)
+		want(t, d.call(other), "INVALID_PARAMS(none)", "callId was already used")
+
+		id := first().ID
+		equal(t, "joined, in both tabs, and stored", []string{joined().ID, fromOtherTab().ID, d.call(call).ID}, []string{id, id, id})
+		equal(t, "dispatched", append(d.dispatched, elsewhere.dispatched...), allSteps)
+
+		d.reload(d.mount)
+		equal(t, "after a reload", d.call(call).ID, id)
+		want(t, d.call(other), "INVALID_PARAMS(none)", "callId was already used")
+		equal(t, "still stored", d.call(call).ID, id)
+		equal(t, "dispatched since", d.dispatched, nil)
+	})
+}
+
+func TestFullStorageIsReportedAndFlowsStillRun(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		d := b.openDesk()
+		b.full = true
+		r := d.execute("update_order_note", changeNote)
+		want(t, r, "ok: done done done done")
+		equal(t, "notes and warnings", []int{len(r.Notes), len(d.warnings)}, []int{1, 1})
+		contains(t, r.Notes[0], "QuotaExceededError")
+	})
+}
