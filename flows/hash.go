@@ -40,13 +40,19 @@ func decodeTree(data []byte) (tree any, err error) {
 }
 
 func mustJSON(v any) []byte {
+	data, err := encodeJSON(v)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+func encodeJSON(v any) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		panic(err)
-	}
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+	err := encoder.Encode(v)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
 func digest(data []byte) string {

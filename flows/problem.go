@@ -2,7 +2,10 @@ package flows
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/stepwell-run/stepwell/flows/page"
 )
 
 // MaxProblems is the most problems that one check reports.
@@ -42,11 +45,25 @@ func (ps Problems) Under(parent string) Problems {
 	return moved
 }
 
-// Add records a problem, unless MaxProblems are known already.
+// Add records a problem, unless it or MaxProblems others are known already.
 func (ps *Problems) Add(path, format string, args ...any) {
-	if !ps.full() {
-		*ps = append(*ps, Problem{path, fmt.Sprintf(format, args...)})
+	if ps.full() {
+		return
 	}
+	if p := (Problem{path, fmt.Sprintf(format, args...)}); !slices.Contains(*ps, p) {
+		*ps = append(*ps, p)
+	}
+}
+
+func (ps *Problems) addAll(parent string, more Problems) {
+	for _, p := range more {
+		ps.Add(Join(parent, p.Path), "%s", p.Message)
+	}
+}
+
+// problem is one mistake in a value as a whole.
+func problem(format string, args ...any) Problems {
+	return Problems{{Message: fmt.Sprintf(format, args...)}}
 }
 
 func (ps *Problems) full() bool { return len(*ps) >= MaxProblems }
@@ -57,4 +74,13 @@ func Join(parent, child string) string {
 		return parent + child
 	}
 	return parent + "." + child
+}
+
+// member is the path of an object's key, which a user chose and may be of any length.
+func member(parent, key string) string { return Join(parent, page.Clip(key, 80)) }
+
+// Within reports whether path is parent or lies below it.
+func Within(path, parent string) bool {
+	rest, ok := strings.CutPrefix(path, parent)
+	return ok && (parent == "" || rest == "" || rest[0] == '.' || rest[0] == '[')
 }
