@@ -28,8 +28,9 @@ func New(t testing.TB) *Site {
 	mux := http.NewServeMux()
 	server := httptest.NewServer(mux)
 	t.Cleanup(func() { server.CloseClientConnections(); server.Close() })
-	mux.HandleFunc("GET /stepwell.js", serveRuntime)
-	mux.HandleFunc("GET /stepwell/", serveRuntime)
+	for _, path := range []string{"/stepwell.js", "/stepwell-html.js", "/stepwell-overlay.js", "/stepwell/"} {
+		mux.HandleFunc("GET "+path, serveRuntime)
+	}
 	mux.HandleFunc("GET /favicon.ico", func(http.ResponseWriter, *http.Request) {})
 	return &Site{ServeMux: mux, URL: server.URL, t: t}
 }

@@ -2,8 +2,8 @@ package assets
 
 import "net/http"
 
-// MountRuntime serves the browser runtime to every origin: the small script,
-// which browsers revalidate, and its parts, whose names change with their content.
+// MountRuntime serves the browser runtime to every origin: the small scripts,
+// which browsers revalidate, and their parts, whose names change with their content.
 func (f *Files) MountRuntime(mux *http.ServeMux) {
 	open := func(cacheControl string) http.HandlerFunc {
 		return func(w http.ResponseWriter, r *http.Request) {
@@ -12,6 +12,8 @@ func (f *Files) MountRuntime(mux *http.ServeMux) {
 			f.Serve(w, r, "runtime"+r.URL.Path, cacheControl)
 		}
 	}
-	mux.Handle("GET /stepwell.js", open(Revalidate))
+	for _, script := range []string{"stepwell.js", "stepwell-html.js", "stepwell-overlay.js"} {
+		mux.Handle("GET /"+script, open(Revalidate))
+	}
 	mux.Handle("GET /stepwell/", open(Immutable))
 }

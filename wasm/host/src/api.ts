@@ -17,6 +17,8 @@ export interface Options {
   highlight?: boolean;
   /** Replaces the wording of the built-in dialogs. */
   words?: Partial<Words>;
+  /** False keeps the tools from the browser's own agent, where the browser has WebMCP. */
+  webmcp?: boolean;
 }
 
 export interface Labelled {

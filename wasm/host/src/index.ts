@@ -5,7 +5,7 @@ import type { CallOptions, Events, Options, Stepwell } from "./api.ts";
 import type { Call } from "./bridge.ts";
 import type { Args } from "./declaration.ts";
 import type { Host } from "./host/host.ts";
-import { load } from "./load.ts";
+import { load, offerToBrowser } from "./load.ts";
 import { type Declared, Page } from "./page.ts";
 import type { Receipt } from "./receipt.ts";
 
@@ -37,7 +37,7 @@ export function createStepwell(options: Options = {}): Stepwell {
     );
   };
 
-  return {
+  const sw: Stepwell = {
     action: (action) => page.actions.add({ ...action, isFlow: false } as Declared) as never,
     flow: (flow) => page.actions.add({ ...flow, isFlow: true } as Declared) as never,
     record: (record) => page.records.add({ ...record }),
@@ -77,6 +77,12 @@ export function createStepwell(options: Options = {}): Stepwell {
       );
     },
   };
+  if (options.webmcp !== false)
+    void loading.then(
+      () => offerToBrowser(sw, closing.signal),
+      () => {},
+    );
+  return sw;
 }
 
 /** Copies the arguments now: the caller may change them while the call waits its turn. */

@@ -1,9 +1,14 @@
 import { Activity } from "./activity.ts";
+import type { ModelContext } from "./adapters/webmcp.ts";
+import type { Stepwell } from "./api.ts";
 import type { Host, Shared } from "./host/host.ts";
 import { carrySession } from "./session.ts";
 
 /** The engine's file, relative to the loader; the build fills it in. */
 declare const ENGINE_FILE: string;
+
+/** Bundlers recognise this form, and copy the file. */
+const engineUrl = (): URL => new URL(ENGINE_FILE, import.meta.url);
 
 let activity: Activity | undefined;
 
@@ -22,12 +27,7 @@ export function load(given: Omit<Shared, "activity" | "session">): { loading: Pr
     if (document.readyState === "complete") setTimeout(hurry);
     else addEventListener("load", () => start(), { signal: given.signal });
   })
-    .then(() =>
-      Promise.all([
-        import("./host/host.ts"),
-        WebAssembly.compileStreaming(fetch(new URL(ENGINE_FILE, import.meta.url))),
-      ]),
-    )
+    .then(() => Promise.all([import("./host/host.ts"), WebAssembly.compileStreaming(fetch(engineUrl()))]))
     .then(
       ([{ Host }, module]) => new Host(module, shared),
       (error: unknown) => Promise.reject(new Error(explain(error))),
@@ -36,11 +36,21 @@ export function load(given: Omit<Shared, "activity" | "session">): { loading: Pr
   return { loading, hurry };
 }
 
+/** Mirrors the tools into WebMCP. A browser without it never fetches that code. */
+export async function offerToBrowser(sw: Stepwell, closed: AbortSignal): Promise<void> {
+  const { modelContext } = document as { modelContext?: ModelContext };
+  if (!modelContext) return;
+  await import("./adapters/webmcp.ts").then(
+    ({ mirror }) => mirror(sw, modelContext, closed),
+    (error: unknown) => console.error(`Stepwell: WebMCP support could not be loaded (${error}).`),
+  );
+}
+
 function explain(error: unknown): string {
   // Browsers word a refusal differently, but each names the policy or eval.
   if (/content security|csp|unsafe-eval/i.test(String(error))) {
     return "the page's Content-Security-Policy blocks WebAssembly. Add 'wasm-unsafe-eval' to script-src.";
   }
-  const origin = new URL(import.meta.url).origin;
+  const { origin } = engineUrl();
   return `the runtime could not be loaded (${error}). Check that ${origin} is reachable, and allowed by script-src and connect-src.`;
 }

@@ -1,0 +1,58 @@
+// The script for server-rendered pages. Its own tag holds the settings, and
+// data-stepwell-* attributes hold the declarations.
+
+import type { Options, Stepwell } from "./api.ts";
+import { follow } from "./html/follow.ts";
+import { createStepwell } from "./index.ts";
+import type { Receipt } from "./receipt.ts";
+
+/** The newest tag counts, as Turbo adds one to the head when a page's differs. */
+function settings(): DOMStringMap {
+  const tags = [...document.scripts].filter((tag) => "stepwell" in tag.dataset || tag.src === import.meta.url);
+  return tags.at(-1)?.dataset ?? {};
+}
+
+function optionsOf({ server, app, user, token, tokenUrl, webmcp }: DOMStringMap): Options {
+  const options = { app, user, webmcp: webmcp !== "false" };
+  if (!server && !token && !tokenUrl) return options;
+  return { ...options, server: server ?? import.meta.url.replace(/[^/]*$/, ""), token: tokenSource() };
+}
+
+/** Gives the tag's own token once, which saves a request, and asks the URL after that. */
+function tokenSource(): () => Promise<string> {
+  let spent: string | undefined;
+  return async () => {
+    const { token, tokenUrl } = settings();
+    if (token && (token !== spent || !tokenUrl)) {
+      spent = token;
+      return token;
+    }
+    if (!tokenUrl) throw new Error("the script tag needs data-token or data-token-url");
+    const response = await fetch(tokenUrl, { cache: "no-store", headers: { Accept: "application/json" } });
+    if (!response.ok) throw new Error(`${tokenUrl} answered ${response.status}`);
+    return (await response.json()).token;
+  };
+}
+
+async function addOverlay(sw: Stepwell): Promise<void> {
+  // A flow from the last page may end before the overlay has loaded.
+  const receipts: Receipt[] = [];
+  const stop = sw.on("receipt", (receipt) => receipts.push(receipt));
+  const { showOverlay } = await import("./overlay.ts").finally(stop);
+  showOverlay(sw, { receipts });
+}
+
+const first = { ...settings() };
+
+/** The page's runtime, which is also `window.stepwell`. */
+export const stepwell: Stepwell = createStepwell(optionsOf(first));
+Object.assign(globalThis, { stepwell });
+
+let { user } = first;
+follow(stepwell, function onNewScript(): void {
+  const signedIn = settings().user;
+  if (signedIn === user) return;
+  user = signedIn;
+  void stepwell.reset();
+});
+if (first.overlay !== undefined && first.overlay !== "false") void addOverlay(stepwell);
