@@ -3,6 +3,7 @@
 package adapters
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -50,3 +51,28 @@ func want(t *testing.T, tab *browser.Tab, expression, json string) {
 
 // tools is an expression for the ids of the tools that the page offers.
 const tools = `(await sw.describe()).actions.map((tool) => tool.id)`
+
+// wantNoComplaints fails on warnings and errors in the developer console, which include policy violations.
+func wantNoComplaints(t *testing.T, tab *browser.Tab) {
+	t.Helper()
+	for _, line := range tab.Console() {
+		if strings.HasPrefix(line, "warn") || strings.HasPrefix(line, "error") {
+			t.Errorf("in the developer console: %s", line)
+		}
+	}
+}
+
+// listing returns the code block of the manual that has this title.
+func listing(t *testing.T, title string) string {
+	t.Helper()
+	manual, err := os.ReadFile("../../docs/frameworks.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, rest, found := strings.Cut(string(manual), ` title="`+title+"\"\n")
+	if !found {
+		t.Fatalf("the manual has no listing of %s", title)
+	}
+	code, _, _ := strings.Cut(rest, "```")
+	return code
+}
