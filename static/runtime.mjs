@@ -38,7 +38,7 @@ export function compileEngine() {
 
 export async function bundle(options) {
   const shared = { bundle: true, minify: true, format: "esm", target: "es2022", write: false, legalComments: "eof" };
-  const { outputFiles } = await build({ ...shared, ...options });
+  const { outputFiles } = await build({ absWorkingDir: process.cwd(), ...shared, ...options });
   return outputFiles.map(({ path, contents }) => [relative(".", path), Buffer.from(contents)]);
 }
 

@@ -25,6 +25,13 @@ func runInOverlay(tab *browser.Tab, tool, args string) {
 	tab.ClickElement(overlay("[name=run]"))
 }
 
+// shoot saves a picture when STEPWELL_SCREENSHOTS names a folder.
+func shoot(tab *browser.Tab, name string) {
+	if folder := os.Getenv("STEPWELL_SCREENSHOTS"); folder != "" {
+		tab.Screenshot(filepath.Join(folder, name+".png"))
+	}
+}
+
 func TestOverlay(t *testing.T) {
 	const policy = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; require-trusted-types-for 'script'"
 	tab := browser.Open(t, site.New(t).Page("/", "<main><h1>Orders</h1></main>", `
@@ -76,9 +83,7 @@ func TestOverlay(t *testing.T) {
 	for _, scheme := range []string{"light", "dark"} {
 		tab.PreferScheme(scheme)
 		tab.CheckAccessibility()
-		if folder := os.Getenv("STEPWELL_SCREENSHOTS"); folder != "" {
-			tab.Screenshot(filepath.Join(folder, "overlay-"+scheme+".png"))
-		}
+		shoot(tab, "overlay-"+scheme)
 	}
 
 	// An entry that changes keeps the focus, and stays unfolded.

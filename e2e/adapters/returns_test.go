@@ -38,7 +38,7 @@ func start(t *testing.T, cmd *exec.Cmd) string {
 	t.Cleanup(func() { _ = cmd.Process.Kill(); _ = cmd.Wait() })
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		if _, address, found := strings.Cut(lines.Text(), "http://"); found {
-			return "http://" + strings.TrimRight(address, "/ ")
+			return "http://" + address
 		}
 	}
 	t.Fatalf("%s ended without printing its URL", cmd)
@@ -59,6 +59,9 @@ func TestFlowAcrossThreePagesGivesOneReceipt(t *testing.T) {
 
 	tab := browser.Open(t, url)
 	tab.ClickElement(overlay(".toggle"))
+	tab.WaitUntil(overlay("details"))
+	want(t, tab, overlay(".badge")+".textContent", `""`) // steps on later pages are no problem
+	shoot(tab, "returns")
 	runInOverlay(tab, "file_return", `{"orderId": "SO-2002", "reason": "Damaged", "comment": "Two <cups> broke"}`)
 	tab.ClickElement(approval)
 	tab.WaitText("Return RMA-001 is filed")
@@ -70,6 +73,7 @@ func TestFlowAcrossThreePagesGivesOneReceipt(t *testing.T) {
 	}
 	wantNoComplaints(t, tab)
 	tab.CheckAccessibility()
+	shoot(tab, "returns-filed")
 
 	console := browser.Open(t, s.SignInURL)
 	console.Navigate(s.URL + "/receipts/" + receipts(1).Field("value.0.id").String())

@@ -24,13 +24,13 @@ type agent struct {
 	*browser.Tab
 	t       *testing.T
 	mu      sync.Mutex
-	tools   map[webmcp.ToolID]*webmcp.Tool
+	tools   map[string]*webmcp.Tool
 	answers map[string]*webmcp.EventToolResponded
 }
 
 func openWithAgent(t *testing.T, url string) *agent {
 	t.Helper()
-	a := &agent{t: t, tools: map[webmcp.ToolID]*webmcp.Tool{}, answers: map[string]*webmcp.EventToolResponded{}}
+	a := &agent{t: t, tools: map[string]*webmcp.Tool{}, answers: map[string]*webmcp.EventToolResponded{}}
 	a.Tab = browser.NewProfile(t).NewTab(chromedp.WithListener(a.hear))
 	a.Navigate(url)
 	if _, err := chromedp.Call(a.Context, webmcp.Enable, cdp.Empty{}); err != nil {
@@ -45,11 +45,11 @@ func (a *agent) hear(event any) {
 	switch event := event.(type) {
 	case *webmcp.EventToolsAdded:
 		for _, tool := range event.Tools {
-			a.tools[tool.ToolID] = tool
+			a.tools[tool.Name] = tool
 		}
 	case *webmcp.EventToolsRemoved:
 		for _, tool := range event.Tools {
-			maps.DeleteFunc(a.tools, func(_ webmcp.ToolID, listed *webmcp.Tool) bool { return listed.Name == tool.Name })
+			delete(a.tools, tool.Name)
 		}
 	case *webmcp.EventToolResponded:
 		a.answers[event.InvocationID] = event
@@ -59,11 +59,7 @@ func (a *agent) hear(event any) {
 func (a *agent) listed() map[string]*webmcp.Tool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	byName := map[string]*webmcp.Tool{}
-	for _, tool := range a.tools {
-		byName[tool.Name] = tool
-	}
-	return byName
+	return maps.Clone(a.tools)
 }
 
 func (a *agent) awaitList(names string) {
@@ -76,7 +72,7 @@ func (a *agent) invoke(name, input string) (invocation string) {
 	var tool *webmcp.Tool
 	apitest.Eventually(a.t, name+" is listed", func() bool { tool = a.listed()[name]; return tool != nil })
 	var result webmcp.InvokeToolResult
-	// By name, as a tool gets a new id whenever its schema changes.
+	// Chromium 156 calls a tool by its name, for which the generated parameters have no field.
 	params := map[string]any{"frameId": tool.FrameID, "toolName": name, "input": json.RawMessage(input)}
 	if err := chromedp.FromContext(a.Context).Target.Call(a.Context, webmcp.CommandInvokeTool, params, &result); err != nil {
 		a.t.Fatal(err)

@@ -6,11 +6,10 @@ import { follow } from "./html/follow.ts";
 import { createStepwell } from "./index.ts";
 import type { Receipt } from "./receipt.ts";
 
-/** The newest tag counts, as Turbo adds one to the head when a page's differs. */
-function settings(): DOMStringMap {
-  const tags = [...document.scripts].filter((tag) => "stepwell" in tag.dataset || tag.src === import.meta.url);
-  return tags.at(-1)?.dataset ?? {};
-}
+const isOwnTag = (tag: HTMLScriptElement): boolean => "stepwell" in tag.dataset || tag.src === import.meta.url;
+
+/** The data attributes of the newest tag. Turbo adds one whenever a page's differs. */
+let settings: DOMStringMap = { ...[...document.scripts].findLast(isOwnTag)?.dataset };
 
 function optionsOf({ server, app, user, token, tokenUrl, webmcp }: DOMStringMap): Options {
   const options = { app, user, webmcp: webmcp !== "false" };
@@ -22,7 +21,7 @@ function optionsOf({ server, app, user, token, tokenUrl, webmcp }: DOMStringMap)
 function tokenSource(): () => Promise<string> {
   let spent: string | undefined;
   return async () => {
-    const { token, tokenUrl } = settings();
+    const { token, tokenUrl } = settings;
     if (token && (token !== spent || !tokenUrl)) {
       spent = token;
       return token;
@@ -42,17 +41,16 @@ async function addOverlay(sw: Stepwell): Promise<void> {
   showOverlay(sw, { receipts });
 }
 
-const first = { ...settings() };
+function adopt(tag: HTMLScriptElement): void {
+  if (!isOwnTag(tag)) return;
+  const { user } = settings;
+  settings = { ...tag.dataset };
+  if (settings.user !== user) void stepwell.reset();
+}
 
 /** The page's runtime, which is also `window.stepwell`. */
-export const stepwell: Stepwell = createStepwell(optionsOf(first));
+export const stepwell: Stepwell = createStepwell(optionsOf(settings));
 Object.assign(globalThis, { stepwell });
 
-let { user } = first;
-follow(stepwell, function onNewScript(): void {
-  const signedIn = settings().user;
-  if (signedIn === user) return;
-  user = signedIn;
-  void stepwell.reset();
-});
-if (first.overlay !== undefined && first.overlay !== "false") void addOverlay(stepwell);
+follow(stepwell, adopt);
+if (settings.overlay !== undefined && settings.overlay !== "false") void addOverlay(stepwell);

@@ -2,7 +2,7 @@ import { editors, textInputs } from "./control.ts";
 import { closest, isElement, within } from "./element.ts";
 import { textIn } from "./read.ts";
 
-const secretFields =
+export const secretFields =
   "[type=password], [data-stepwell-secret], [autocomplete*=password], [autocomplete*=cc-number], [autocomplete*=cc-csc], [autocomplete*=one-time-code]";
 
 const entries = `${textInputs}, ${editors}`;

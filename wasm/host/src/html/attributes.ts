@@ -1,6 +1,6 @@
 // Reads the values of data-stepwell-* attributes.
 
-import { isSecretField } from "../dom/element.ts";
+import { secretFields } from "../dom/secrets.ts";
 
 export const prefix = "data-stepwell-";
 
@@ -36,7 +36,7 @@ export const controls = "input, select, textarea";
 
 /** What an element stands for: the JSON that it was given, what a control holds, or its text. */
 export function valueIn(element: Element): unknown {
-  if (isSecretField(element)) return null;
+  if (element.closest(secretFields)) return null;
   const given = json(element, "value") ?? block(element);
   if (given !== undefined) return given;
   if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type)) return element.checked;
@@ -49,7 +49,7 @@ export function valueIn(element: Element): unknown {
 export function textOf(element: Element): string {
   const words = (node: Node): string => {
     if (node instanceof Text) return node.data;
-    return node instanceof Element && !isSecretField(node) && !node.matches("script, style")
+    return node instanceof Element && !node.matches(secretFields) && !node.matches("script, style")
       ? [...node.childNodes].map(words).join("")
       : "";
   };

@@ -10,8 +10,8 @@ type Kind = keyof typeof readers;
 
 const declaring = [...Object.keys(readers), "check", "failure"].map((name) => `[${prefix}${name}]`).join();
 
-/** Follows the document for as long as it lives. */
-export function follow(sw: Stepwell, onNewScript: () => void): void {
+/** Follows the document for as long as it lives. `onScript` hears of each script tag that arrives or changes. */
+export function follow(sw: Stepwell, onScript: (tag: HTMLScriptElement) => void): void {
   const bindings = new WeakMap<Element, Partial<Record<Kind, Binding>>>();
   const checks = new Set<string>();
 
@@ -36,7 +36,6 @@ export function follow(sw: Stepwell, onNewScript: () => void): void {
 
   const observer = new MutationObserver((mutations) => {
     const touched = new Set<Element>();
-    let newScript = false;
     for (const { type, target, addedNodes, removedNodes } of mutations) {
       const element = target instanceof Element ? target : target.parentElement;
       // A record holds the text below it, and a script block its own.
@@ -44,12 +43,13 @@ export function follow(sw: Stepwell, onNewScript: () => void): void {
       if (reader) touched.add(reader);
       for (const node of type === "attributes" ? [target] : [...addedNodes, ...removedNodes]) {
         if (!(node instanceof Element)) continue;
-        newScript ||= node.localName === "script";
+        for (const tag of node.isConnected ? [node, ...node.getElementsByTagName("script")] : []) {
+          if (tag instanceof HTMLScriptElement) onScript(tag);
+        }
         if (bindings.has(node) || node.matches(declaring)) touched.add(node);
         for (const below of node.querySelectorAll(declaring)) touched.add(below);
       }
     }
-    if (newScript) onNewScript();
     touched.forEach(declare);
   });
   const attributeFilter = [...names.map((name) => prefix + name), "data-user"];
