@@ -3,10 +3,14 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/stepwell-run/stepwell/e2e/internal/browser"
 	"github.com/stepwell-run/stepwell/e2e/internal/server"
@@ -147,4 +151,27 @@ func TestConsoleShowsMarkupAsText(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestConsoleSnippetsLeadToAFirstReceipt(t *testing.T) {
+	s := server.Start(t)
+	console := browser.Open(t, s.SignInURL)
+	snippets := browser.Eval[[]string](console, `[...document.querySelectorAll(".start pre")].map((e) => e.textContent)`)
+	app := httptest.NewUnstartedServer(nil)
+	defer app.Close()
+
+	shell := exec.Command("sh", "-ec", strings.Replace(snippets[0], "localhost:3000", app.Listener.Addr().String(), 1)+"\n"+snippets[1])
+	shell.Env = []string{"STEPWELL_DATA=" + s.Data, "PATH=" + filepath.Dir(server.Binary(t)) + ":" + os.Getenv("PATH")}
+	out, err := shell.Output()
+	token := gjson.GetBytes(out, "..1.token").String()
+	if err != nil || token == "" {
+		t.Fatalf("the commands, which need curl, gave %s: %v", out, err)
+	}
+	app.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprint(w, "<!doctype html><title>Shop</title>", strings.Replace(snippets[2], "PAGE_TOKEN", token, 1))
+	})
+	app.Start()
+	visitor := browser.Open(t, app.URL)
+	defer visitor.Close()
+	console.WaitUntil(`document.querySelector("tbody tr")?.innerText.match(/Succeeded\s+read_title\s+shop\s+user-1/)`)
 }

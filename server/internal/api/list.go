@@ -60,10 +60,15 @@ type List[T any] struct {
 // NewList makes a page of the items fetched. Key gives what After will return
 // when the next page is asked for.
 func NewList[T any](p Paging, items []T, key func(T) string) *JSON[List[T]] {
-	list := List[T]{Value: append([]T{}, items[:min(len(items), p.Limit)]...)}
-	if len(items) > p.Limit {
+	return newPage(p, items[:min(len(items), p.Limit)], len(items) > p.Limit, key)
+}
+
+// newPage is NewList for a service that ends its pages itself.
+func newPage[T any](p Paging, items []T, more bool, key func(T) string) *JSON[List[T]] {
+	list := List[T]{Value: append([]T{}, items...)}
+	if more {
 		query := p.link.Query()
-		query.Set("cursor", base64.RawURLEncoding.EncodeToString([]byte(key(items[p.Limit-1]))))
+		query.Set("cursor", base64.RawURLEncoding.EncodeToString([]byte(key(items[len(items)-1]))))
 		p.link.RawQuery = query.Encode()
 		list.NextLink = p.link.String()
 	}

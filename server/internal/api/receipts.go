@@ -33,10 +33,10 @@ func (r receiptRoutes) list(ctx context.Context, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	found, err := r.ledger.List(ctx, receipts.Filter{
-		App: in.App, Tenant: in.Tenant, User: in.User, Action: in.Action, RunID: in.RunID, Outcome: in.Outcome, Before: before, Limit: in.Fetch(),
+	found, more, err := r.ledger.List(ctx, receipts.Filter{
+		App: in.App, Tenant: in.Tenant, User: in.User, Action: in.Action, RunID: in.RunID, Outcome: in.Outcome, Before: before, Limit: in.Limit,
 	})
-	return NewList(in.Paging, found, func(r receipts.StoredReceipt) string { return strconv.FormatInt(r.Seq, 10) }), err
+	return newPage(in.Paging, found, more, func(r receipts.StoredReceipt) string { return strconv.FormatInt(r.Seq, 10) }), err
 }
 
 func (r receiptRoutes) get(ctx context.Context, in *struct {

@@ -62,7 +62,7 @@ func TestOtherSitesCannotPostOrListen(t *testing.T) {
 		if err != nil {
 			return "", err
 		}
-		defer conn.CloseNow()
+		defer func() { _ = conn.CloseNow() }()
 		_, text, err := conn.Read(t.Context())
 		return string(text), err
 	}

@@ -30,7 +30,7 @@ func (c *Console) live(topic string) http.HandlerFunc {
 		if err != nil {
 			return // Accept has answered
 		}
-		defer conn.CloseNow()
+		defer func() { _ = conn.CloseNow() }()
 		_, ctx, stop, err := c.Auth.Watch(conn.CloseRead(c.Stopping), sessionSecret(r), auth.KindSession)
 		if err == nil {
 			defer stop()

@@ -23,15 +23,15 @@ func filter(r *http.Request, name string) string {
 func (c *Console) receiptList(r *http.Request) (templ.Component, error) {
 	f := templates.ReceiptFilter{App: filter(r, "app"), User: filter(r, "user"), Action: filter(r, "action"), Outcome: filter(r, "outcome"), RunID: filter(r, "runId")}
 	before, _ := strconv.ParseInt(filter(r, "before"), 10, 64) // anything else is the first page
-	found, err := c.Receipts.List(r.Context(), receipts.Filter{
-		App: f.App, User: f.User, Action: f.Action, Outcome: f.Outcome, RunID: f.RunID, Before: before, Limit: pageSize + 1,
+	found, more, err := c.Receipts.List(r.Context(), receipts.Filter{
+		App: f.App, User: f.User, Action: f.Action, Outcome: f.Outcome, RunID: f.RunID, Before: before, Limit: pageSize,
 	})
 	if err != nil {
 		return nil, err
 	}
 	list := templates.ReceiptList{Filter: f, Paged: before > 0}
-	if len(found) > pageSize {
-		found, list.Next = found[:pageSize], strconv.FormatInt(found[pageSize-1].Seq, 10)
+	if more {
+		list.Next = strconv.FormatInt(found[len(found)-1].Seq, 10)
 	}
 	for _, receipt := range found {
 		list.Receipts = append(list.Receipts, receiptView(receipt))

@@ -22,6 +22,8 @@ type StoredReceipt struct {
 	RunID      string    `json:"runId,omitempty" doc:"The run that made the call."`
 	ReceivedAt time.Time `json:"receivedAt"`
 	Seq        int64     `json:"-"`
+
+	size int // of its JSON
 }
 
 const selectReceipts = `SELECT seq, app, tenant, user_id, tab, COALESCE(run_id, ''), received_at, body FROM receipts`
@@ -31,6 +33,7 @@ func scanReceipt(row store.Row) (r StoredReceipt, err error) {
 	if err := row.Scan(&r.Seq, &r.App, &r.Tenant, &r.User, &r.Tab, &r.RunID, &r.ReceivedAt, &body); err != nil {
 		return r, err
 	}
+	r.size = len(body)
 	err = json.Unmarshal(body, &r.Receipt)
 	return r, err
 }
@@ -45,11 +48,28 @@ type Filter struct {
 	Limit  int
 }
 
-// List returns receipts, the last to arrive first. A page or agent token gets
-// only its own user's.
-func (l *Ledger) List(ctx context.Context, f Filter) ([]StoredReceipt, error) {
+// maxPageBytes ends a page early, so that large receipts cannot make a list take gigabytes.
+const maxPageBytes = 8 << 20
+
+var errPageFull = errors.New("the page is full")
+
+// List returns a page of receipts, the last to arrive first, and whether more
+// follow. A page or agent token gets only its own user's.
+func (l *Ledger) List(ctx context.Context, f Filter) (found []StoredReceipt, more bool, err error) {
 	query, args := f.query(auth.From(ctx))
-	return store.All(l.db.Read(ctx), scanReceipt, query, args...)
+	size := 0
+	err = l.db.Read(ctx).Query(query, args, func(row store.Row) error {
+		if len(found) == f.Limit || size > maxPageBytes {
+			return errPageFull
+		}
+		r, err := scanReceipt(row)
+		found, size = append(found, r), size+r.size
+		return err
+	})
+	if errors.Is(err, errPageFull) {
+		return found, true, nil
+	}
+	return found, false, err
 }
 
 func (f Filter) query(p auth.Principal) (string, []any) {
@@ -84,7 +104,7 @@ func (f Filter) query(p auth.Principal) (string, []any) {
 	if f.Before > 0 {
 		where.And("seq < ?", f.Before)
 	}
-	query := selectReceipts + where.String() + `ORDER BY seq DESC LIMIT ` + where.Arg(f.Limit)
+	query := selectReceipts + where.String() + `ORDER BY seq DESC LIMIT ` + where.Arg(f.Limit+1)
 	return query, where.Args
 }
 
