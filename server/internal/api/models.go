@@ -8,10 +8,6 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/models"
 )
 
-type modelPath struct {
-	Name string `path:"name"`
-}
-
 type modelRequest struct {
 	Name string `path:"name"`
 	Body models.ModelChange
@@ -26,7 +22,7 @@ func (a *API) Models(profiles *models.Profiles) {
 			return NewList(in.Paging, list, func(p models.ModelProfile) string { return p.Name }), err
 		})
 	Route(a, Op{ID: "getModel", Method: http.MethodGet, Path: one, Tag: tag, Summary: "Get a model profile", Role: auth.Viewer},
-		func(ctx context.Context, in *modelPath) (*JSON[models.ModelProfile], error) {
+		func(ctx context.Context, in *namePath) (*JSON[models.ModelProfile], error) {
 			return Reply(profiles.Get(ctx, in.Name))
 		})
 	Route(a, Op{ID: "putModel", Method: http.MethodPut, Path: one, Tag: tag, Summary: "Create or replace a model profile", Role: auth.Admin},
@@ -34,9 +30,9 @@ func (a *API) Models(profiles *models.Profiles) {
 			return Reply(profiles.Put(ctx, in.Name, in.Body))
 		})
 	Route(a, Op{ID: "deleteModel", Method: http.MethodDelete, Path: one, Tag: tag, Summary: "Remove a model profile and its key", Role: auth.Admin},
-		func(ctx context.Context, in *modelPath) (*struct{}, error) { return nil, profiles.Delete(ctx, in.Name) })
+		func(ctx context.Context, in *namePath) (*struct{}, error) { return nil, profiles.Delete(ctx, in.Name) })
 	Route(a, Op{ID: "testModel", Method: http.MethodPost, Path: one + "/test", Tag: tag, Summary: "Test a profile with one short request", Role: auth.Admin},
-		func(ctx context.Context, in *modelPath) (*JSON[models.ModelCheck], error) {
+		func(ctx context.Context, in *namePath) (*JSON[models.ModelCheck], error) {
 			return Reply(profiles.Check(ctx, in.Name))
 		})
 }

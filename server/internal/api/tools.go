@@ -8,10 +8,6 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/tools"
 )
 
-type toolPath struct {
-	Name string `path:"name"`
-}
-
 type toolRequest struct {
 	Name string `path:"name"`
 	Body tools.ToolChange
@@ -30,7 +26,7 @@ func (a *API) Tools(service *tools.Service) {
 			return NewList(in.Paging, list, func(t tools.ToolEntry) string { return t.Name }), err
 		})
 	Route(a, Op{ID: "getTool", Method: http.MethodGet, Path: one, Tag: tag, Summary: "Get a tool", Role: auth.Viewer},
-		func(ctx context.Context, in *toolPath) (*JSON[tools.ToolEntry], error) {
+		func(ctx context.Context, in *namePath) (*JSON[tools.ToolEntry], error) {
 			return Reply(service.Get(ctx, in.Name))
 		})
 	Route(a, Op{ID: "putTool", Method: http.MethodPut, Path: one, Tag: tag, Summary: "Register or replace a tool", Role: auth.Admin,
@@ -39,10 +35,10 @@ func (a *API) Tools(service *tools.Service) {
 			return Reply(service.Put(ctx, in.Name, in.Body))
 		})
 	Route(a, Op{ID: "deleteTool", Method: http.MethodDelete, Path: one, Tag: tag, Summary: "Remove a tool and its secrets", Role: auth.Admin},
-		func(ctx context.Context, in *toolPath) (*struct{}, error) { return nil, service.Delete(ctx, in.Name) })
+		func(ctx context.Context, in *namePath) (*struct{}, error) { return nil, service.Delete(ctx, in.Name) })
 	Route(a, Op{ID: "describeTool", Method: http.MethodGet, Path: one + "/offer", Tag: tag, Summary: "Show what a tool offers to agents", Role: auth.Editor,
 		Description: "For an MCP server this connects to it and lists its tools."},
-		func(ctx context.Context, in *toolPath) (*JSON[tools.ToolOffer], error) {
+		func(ctx context.Context, in *namePath) (*JSON[tools.ToolOffer], error) {
 			return Reply(service.Offer(ctx, in.Name))
 		})
 	Route(a, Op{ID: "getToolKeys", Method: http.MethodGet, Path: "/api/toolKeys", Tag: tag, Summary: "Get the key set that verifies a signed subject", Role: auth.Viewer},
