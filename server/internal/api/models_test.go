@@ -111,6 +111,7 @@ func TestAnInvalidModelOrToolChangesNothing(t *testing.T) {
 		{"tools/t", `{"type":"http","url":"http://localhost","headers":{"Authorization":"x"}}`, "move it to secretHeaders"},
 		{"tools/t", `{"type":"http","url":"http://localhost","inputSchema":{"type":"objekt"}}`, "inputSchema"},
 		{"tools/t", `{"type":"wasi","url":"http://localhost"}`, "does not apply"},
+		{"tools/t", `{"type":"http","url":"http://localhost","inputSchema":{"type":"object","required":1}}`, "inputSchema.required"},
 		{"tools/t", `{"type":"wasi"}`, "is required"},
 		{"tools/page", `{"type":"http","url":"http://localhost"}`, "built-in"},
 	} {

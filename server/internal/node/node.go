@@ -11,6 +11,7 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/assets"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/bus"
+	"github.com/stepwell-run/stepwell/server/internal/catalog"
 	"github.com/stepwell-run/stepwell/server/internal/console"
 	"github.com/stepwell-run/stepwell/server/internal/demo"
 	"github.com/stepwell-run/stepwell/server/internal/models"
@@ -35,6 +36,7 @@ type Node struct {
 	Auth *auth.Service
 	API  *api.API
 
+	Catalog  *catalog.Catalog
 	Receipts *receipts.Ledger
 	Pages    *pages.Hub
 	Models   *models.Profiles
@@ -75,8 +77,14 @@ func (n *Node) startServices(ctx context.Context) error {
 	n.API.Tokens()
 	n.API.Apps()
 
+	n.Catalog = catalog.New(n.DB, n.Bus)
+	n.onClose(n.Catalog.Close)
+	n.API.Flows(n.Catalog)
+	n.API.Agents(n.Catalog)
+	n.API.Entries(n.Catalog)
+
 	n.Receipts = receipts.NewLedger(n.DB, n.Bus)
-	n.Pages = pages.NewHub(pages.Config{Auth: n.Auth, Receipts: n.Receipts, Bus: n.Bus, Log: n.Log})
+	n.Pages = pages.NewHub(pages.Config{Auth: n.Auth, Receipts: n.Receipts, Bus: n.Bus, Log: n.Log, HostedFlows: n.Catalog.HostedFlows})
 	n.onClose(n.Pages.Close)
 	n.API.Receipts(n.Receipts)
 	n.API.Pages(n.Pages)

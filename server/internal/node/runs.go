@@ -4,9 +4,12 @@ import (
 	"context"
 	"time"
 
+	"github.com/stepwell-run/stepwell/server/internal/agents"
 	"github.com/stepwell-run/stepwell/server/internal/kinds"
+	"github.com/stepwell-run/stepwell/server/internal/orchestration"
 	"github.com/stepwell-run/stepwell/server/internal/pagestep"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
+	"github.com/stepwell-run/stepwell/server/internal/work"
 )
 
 // runGrace is how long the steps under way may take to finish once Close is called.
@@ -18,7 +21,13 @@ func (n *Node) startRuns(ctx context.Context) error {
 	n.PageSteps = pagestep.New(n.Pages, n.Runs, n.Log)
 	n.onClose(n.PageSteps.Close)
 
-	kinds.Register(n.Runs, kinds.Hooks{Pages: n.PageSteps})
+	runner := &agents.Runner{DB: n.DB, Models: n.Models, Tools: n.Tools, Pages: n.PageSteps}
+	kinds.Register(n.Runs, kinds.Hooks{Agent: runner.Agent, Tool: runner.Tool, Pages: n.PageSteps})
+	orchestration.Register(n.Runs, runner)
+
+	n.Catalog.GuardDelete(runs.LiveUser)
+	n.API.Runs(n.Runs, n.Catalog)
+	n.API.Work(&work.Items{DB: n.DB, Catalog: n.Catalog, Runs: n.Runs})
 
 	n.onClose(func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), runGrace)

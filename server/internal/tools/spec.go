@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/stepwell-run/stepwell/flows"
 	"github.com/stepwell-run/stepwell/server/internal/fault"
 	"github.com/stepwell-run/stepwell/server/internal/registry"
 )
@@ -123,6 +124,9 @@ func (c ToolChange) validate() fault.Fields {
 	checkHeaders(&problems, "headers", c.Headers)
 	checkHeaders(&problems, "secretHeaders", c.SecretHeaders)
 	if c.InputSchema != nil {
+		for _, problem := range flows.CheckSchema(c.InputSchema).Under("inputSchema") {
+			problems.Add(problem.Path, "%s", problem.Message)
+		}
 		if kind := gjson.GetBytes(c.InputSchema, "type"); kind.Exists() && kind.Str != "object" {
 			problems.Add("inputSchema.type", `must be "object": a tool's arguments have names`)
 		}
