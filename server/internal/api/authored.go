@@ -33,7 +33,10 @@ func authoredBody[T any](a *API) func(*huma.Operation) {
 }
 
 func decodeAuthored[T any](body authoredJSON) (value T, err error) {
-	problems := flows.Decode(body, &value)
+	var problems flows.Problems
+	if err := json.Unmarshal(body, &value); err != nil {
+		problems.Add("", "%v", err)
+	}
 	return value, catalog.Invalid(problems, "the request has %s", page.Count(len(problems), "problem"))
 }
 

@@ -110,7 +110,7 @@ func (c *Catalog) UpdateFlow(ctx context.Context, flow flows.Flow, ifMatch strin
 }
 
 func checkFlow(flow flows.Flow) error {
-	return cmp.Or(refuseSystem(flow.Name), Invalid(flow.Validate(), "flow %.100q is not valid", flow.Name))
+	return refuseSystem(flow.Name)
 }
 
 func refuseSystem(id string) error {

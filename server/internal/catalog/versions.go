@@ -106,7 +106,7 @@ func compareVersions(a, b string) int {
 // exist and be published. ifMatch, unless empty, must hold the draft's ETag.
 func (c *Catalog) Publish(ctx context.Context, id string, release Release, ifMatch string) (published FlowVersion, err error) {
 	ref := flows.FlowRef{FlowID: id, Version: release.Version}
-	if err := cmp.Or(refuseSystem(id), Invalid(flows.CheckVersion(ref.Version).Under("version"), "the version is not valid")); err != nil {
+	if err := refuseSystem(id); err != nil {
 		return published, err
 	}
 	err = c.write(ctx, "flow.publish", ref.String(), func(tx *store.Tx) error {
@@ -155,7 +155,7 @@ func checkVersion(db store.Reader, ref flows.FlowRef) (FlowVersion, error) {
 // Activate moves only the active pointer, which is how to roll back. Runs under way keep what they pinned.
 func (c *Catalog) Activate(ctx context.Context, id, version string) (flow FlowRecord, err error) {
 	ref := flows.FlowRef{FlowID: id, Version: version}
-	if err := cmp.Or(refuseSystem(id), Invalid(flows.CheckVersion(version).Under("version"), "the version is not valid")); err != nil {
+	if err := refuseSystem(id); err != nil {
 		return flow, err
 	}
 	err = c.write(ctx, "flow.activate", ref.String(), func(tx *store.Tx) error {
