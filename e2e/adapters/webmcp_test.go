@@ -89,7 +89,10 @@ func answer[T any](a *agent, invocation string) (output T) {
 		event = a.answers[invocation]
 		return event != nil
 	})
-	if err := json.Unmarshal(event.Output, &output); err != nil {
+	// Chromium 156 hands some outputs over parsed, and others as their JSON text.
+	text := string(event.Output)
+	_ = json.Unmarshal(event.Output, &text)
+	if err := json.Unmarshal([]byte(text), &output); err != nil {
 		a.t.Fatalf("the tool answered %s %q %s: %v", event.Status, event.ErrorText, event.Output, err)
 	}
 	return output

@@ -3,6 +3,7 @@
 import type { Description, Tool } from "../description.ts";
 import type { Problem, Receipt } from "../receipt.ts";
 import { el } from "../ui/dialog.ts";
+import { likelyName } from "./findings.ts";
 import type { View } from "./section.ts";
 
 type Tone = "good" | "warn" | "bad" | "muted";
@@ -50,7 +51,7 @@ function stepView(flow: NonNullable<Tool["flow"]>, action: string, index: number
   const unmatched = flow.unmatched?.find((step) => step.index === index);
   if (!unmatched) return el("li", {}, code(action));
   if (unmatched.seen) return el("li", {}, code(action), note("Declared earlier, but not now.", "muted"));
-  const [likely] = unmatched.nearest ?? [];
+  const likely = likelyName(flow, unmatched);
   const advice = likely ? `Did you mean ${likely}?` : "An earlier step must bring it.";
   return el("li", {}, code(action), note(`Matches nothing. ${advice}`, likely ? "bad" : "warn"));
 }
