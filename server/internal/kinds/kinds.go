@@ -30,9 +30,6 @@ func Register(engine *runs.Engine, hooks Hooks) {
 
 func (h Hooks) direct(r *runs.Run) (any, error) {
 	target := *r.Definition().Target
-	if target.Kind == flows.TargetFlow {
-		return r.Child(runs.Step{Key: "flow", Kind: "flow", Name: target.ID}, target.FlowRef(), r.Input())
-	}
 	return runs.Nest(r, runs.Step{Key: "agent", Kind: "agent", Name: target.ID}, func(r *runs.Run) (json.RawMessage, error) {
 		return h.Agent(r, target, r.Input())
 	})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -177,7 +176,7 @@ func TestPanicsAndUnknownErrorsStayInTheLog(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h, id := program{"main": func(r *runs.Run) (any, error) { return runs.Do(r, step("a"), fn) }}.start(t)
 			wantEnd(t, h.Settle(id), runs.Failed, "INTERNAL")
-			if history := fmt.Sprintf("%s", h.Events(id)[3].Data); strings.Contains(history, "secret") || !strings.Contains(history, "INTERNAL") {
+			if history := string(h.Events(id)[3].Data); strings.Contains(history, "secret") || !strings.Contains(history, "INTERNAL") {
 				t.Errorf("the failure is stored as %s", history)
 			}
 		})

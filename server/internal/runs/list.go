@@ -28,19 +28,9 @@ type Filter struct {
 func (e *Engine) List(ctx context.Context, filter Filter) ([]Record, error) {
 	var where store.Where
 	if principal := auth.From(ctx); principal.Scoped() {
-		where.And("app = ? AND tenant = ? AND user_id = ? AND app <> ''", principal.Subject.App, principal.Subject.Tenant, principal.Subject.User)
+		where.And("app = ? AND tenant = ? AND user_id = ? AND user_id <> ''", principal.Subject.App, principal.Subject.Tenant, principal.Subject.User)
 	}
-	where.Equal("flow_id", filter.FlowID)
-	where.Equal("status", string(filter.Status))
-	where.Equal("tenant", filter.Subject.Tenant)
-	where.Equal("user_id", filter.Subject.User)
-	// The second halves let the planner use the partial indexes.
-	if filter.Subject.App != "" {
-		where.And("app = ? AND app <> ''", filter.Subject.App)
-	}
-	if filter.ParentID != "" {
-		where.And("parent_id = ? AND parent_id <> ''", filter.ParentID)
-	}
+	filter.narrow(&where)
 	if filter.TopLevel {
 		where.And("parent_id = ''")
 	}
@@ -55,6 +45,38 @@ func (e *Engine) List(ctx context.Context, filter Filter) ([]Record, error) {
 	}
 	query := selectRecords + where.String() + `ORDER BY id DESC LIMIT ` + where.Arg(pageSize(filter.Limit))
 	return store.All(e.db.Read(ctx), scanRecord, query, where.Args...)
+}
+
+// narrow adds the equalities, so that the planner starts from the most selective one.
+// It can use no index for a column with text appended, and a partial one only if the
+// query repeats its condition.
+func (f Filter) narrow(where *store.Where) {
+	leading := true
+	equal := func(column, value, partial string) {
+		switch {
+		case value == "":
+		case leading:
+			where.And(column+" = ?"+partial, value)
+			leading = false
+		default:
+			where.And(column+" || '' = ?", value)
+		}
+	}
+	equal("parent_id", f.ParentID, " AND parent_id <> ''")
+	equal("user_id", f.Subject.User, " AND user_id <> ''")
+	switch {
+	case leading && f.FlowID != "" && f.Status != "" && f.Status != Running && f.Status != Succeeded:
+		where.And("flow_id = ? AND status = ? AND status <> 'Running' AND status <> 'Succeeded'", f.FlowID, string(f.Status))
+		leading = false
+	case f.Status == Succeeded:
+		equal("flow_id", f.FlowID, "")
+		equal("status", string(f.Status), "")
+	default:
+		equal("status", string(f.Status), "")
+		equal("flow_id", f.FlowID, "")
+	}
+	equal("app", f.Subject.App, " AND app <> ''")
+	equal("tenant", f.Subject.Tenant, "")
 }
 
 // firstIDAt sorts before every id made at or after t. An id starts with its time in

@@ -39,7 +39,10 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_due ON runs (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX runs_by_status ON runs (status, id);
 CREATE INDEX runs_by_flow ON runs (flow_id, id);
-CREATE INDEX runs_by_subject ON runs (app, user_id, id) WHERE app <> '';
+-- A run that goes straight through never enters this one.
+CREATE INDEX runs_by_flow_and_status ON runs (flow_id, status, id) WHERE status <> 'Running' AND status <> 'Succeeded';
+CREATE INDEX runs_by_app ON runs (app, id) WHERE app <> '';
+CREATE INDEX runs_by_user ON runs (user_id, id) WHERE user_id <> '';
 CREATE INDEX runs_by_parent ON runs (parent_id, id) WHERE parent_id <> '';
 CREATE INDEX runs_by_root ON runs (root_id, status) WHERE parent_id <> '';
 
