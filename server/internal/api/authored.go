@@ -33,10 +33,7 @@ func authoredBody[T any](a *API) func(*huma.Operation) {
 }
 
 func decodeAuthored[T any](body authoredJSON) (value T, err error) {
-	var problems flows.Problems
-	if err := json.Unmarshal(body, &value); err != nil {
-		problems.Add("", "%v", err)
-	}
+	problems := flows.Decode(body, &value)
 	return value, catalog.Invalid(problems, "the request has %s", page.Count(len(problems), "problem"))
 }
 

@@ -51,6 +51,9 @@ func (c *Catalog) Agents(ctx context.Context, after string, limit int) ([]AgentR
 // PutAgent makes spec the agent's newest generation, unless it already means the
 // same. Runs under way, and published entries, keep the generation that they have.
 func (c *Catalog) PutAgent(ctx context.Context, name string, spec flows.AgentSpec) (agent AgentRecord, err error) {
+	if err := Invalid(append(flows.CheckName(name).Under("name"), spec.Validate()...), "agent %.100q is not valid", name); err != nil {
+		return agent, err
+	}
 	spec = spec.WithDefaults()
 	err = c.write(ctx, "agent.put", name, func(tx *store.Tx) error {
 		if agent, err = readAgent(tx, name, 0); err != nil && !fault.Is(err, fault.NotFound) {
@@ -63,7 +66,7 @@ func (c *Catalog) PutAgent(ctx context.Context, name string, spec flows.AgentSpe
 		if err := addGeneration(tx, agent); err != nil {
 			return err
 		}
-		return newWalk(tx, lenient).fromAgent(&agent.Agent)
+		return newWalk(tx, saving).fromAgent(&agent.Agent)
 	})
 	return agent, err
 }

@@ -85,6 +85,9 @@ func (c *Catalog) Entries(ctx context.Context, after string, limit int) ([]Entry
 
 // PutEntry creates or replaces an entry's draft. Submissions see it once it is published.
 func (c *Catalog) PutEntry(ctx context.Context, name string, draft flows.Entry) (entry EntryRecord, err error) {
+	if err := Invalid(append(flows.CheckName(name).Under("name"), draft.Validate()...), "entry %.100q is not valid", name); err != nil {
+		return entry, err
+	}
 	err = c.write(ctx, "entry.put", name, func(tx *store.Tx) error {
 		_, err := tx.Exec(`INSERT INTO entries (name, draft, updated_at, updated_by) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (name) DO UPDATE SET draft = excluded.draft, updated_at = excluded.updated_at, updated_by = excluded.updated_by`,

@@ -110,7 +110,7 @@ func (c *Catalog) UpdateFlow(ctx context.Context, flow flows.Flow, ifMatch strin
 }
 
 func checkFlow(flow flows.Flow) error {
-	return refuseSystem(flow.Name)
+	return cmp.Or(refuseSystem(flow.Name), Invalid(flow.Validate(), "flow %.100q is not valid", flow.Name))
 }
 
 func refuseSystem(id string) error {
@@ -151,7 +151,7 @@ func saveDraft(ctx context.Context, tx *store.Tx, flow flows.Flow) (FlowRecord, 
 	if err := recordUses(tx, item{"flow", flow.Name, ""}, flow.Definition.Uses()); err != nil {
 		return FlowRecord{}, err
 	}
-	if _, err := newWalk(tx, lenient).from(&flows.Pinned{ID: flow.Name, Definition: flow.Definition}); err != nil {
+	if _, err := newWalk(tx, saving).from(&flows.Pinned{ID: flow.Name, Definition: flow.Definition}); err != nil {
 		return FlowRecord{}, err
 	}
 	return readFlow(tx, flow.Name)

@@ -33,7 +33,7 @@ func (c *Catalog) Pin(ctx context.Context, ref flows.FlowRef) (*flows.Snapshot, 
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := newWalk(db, strict).from(version.pinned())
+	snapshot, err := newWalk(db, starting).from(version.pinned())
 	if err == nil {
 		c.pins.Add(ref, pin{snapshot, changes, time.Now()})
 	}
@@ -47,5 +47,5 @@ func (c *Catalog) PinDraft(ctx context.Context, id string) (*flows.Snapshot, err
 	if err != nil {
 		return nil, err
 	}
-	return newWalk(db, strict).from(FlowVersion{FlowID: id, Description: flow.Description, Definition: flow.Definition}.pinned())
+	return newWalk(db, starting).from(FlowVersion{FlowID: id, Description: flow.Description, Definition: flow.Definition}.pinned())
 }

@@ -106,7 +106,7 @@ func compareVersions(a, b string) int {
 // exist and be published. ifMatch, unless empty, must hold the draft's ETag.
 func (c *Catalog) Publish(ctx context.Context, id string, release Release, ifMatch string) (published FlowVersion, err error) {
 	ref := flows.FlowRef{FlowID: id, Version: release.Version}
-	if err := refuseSystem(id); err != nil {
+	if err := cmp.Or(refuseSystem(id), Invalid(flows.CheckVersion(ref.Version).Under("version"), "the version is not valid")); err != nil {
 		return published, err
 	}
 	err = c.write(ctx, "flow.publish", ref.String(), func(tx *store.Tx) error {
@@ -147,7 +147,7 @@ func addVersion(ctx context.Context, tx *store.Tx, flow FlowRecord, version stri
 func checkVersion(db store.Reader, ref flows.FlowRef) (FlowVersion, error) {
 	version, err := readVersion(db, ref)
 	if err == nil {
-		_, err = newWalk(db, strict).from(version.pinned())
+		_, err = newWalk(db, publishing).from(version.pinned())
 	}
 	return version, err
 }
@@ -155,7 +155,7 @@ func checkVersion(db store.Reader, ref flows.FlowRef) (FlowVersion, error) {
 // Activate moves only the active pointer, which is how to roll back. Runs under way keep what they pinned.
 func (c *Catalog) Activate(ctx context.Context, id, version string) (flow FlowRecord, err error) {
 	ref := flows.FlowRef{FlowID: id, Version: version}
-	if err := refuseSystem(id); err != nil {
+	if err := cmp.Or(refuseSystem(id), Invalid(flows.CheckVersion(version).Under("version"), "the version is not valid")); err != nil {
 		return flow, err
 	}
 	err = c.write(ctx, "flow.activate", ref.String(), func(tx *store.Tx) error {

@@ -3,7 +3,6 @@ package catalog
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/stepwell-run/stepwell/flows"
@@ -14,44 +13,52 @@ import (
 // MaxPinned is the most flow versions and agent generations that one flow may reach.
 const MaxPinned = 1000
 
-type strictness bool
+// purpose sets how much a walk demands.
+type purpose int
 
 const (
-	// strict is for what will run: every reference must resolve.
-	strict strictness = true
-	// lenient is for drafts: it passes over what does not exist yet, and follows
-	// the draft of a flow that has no active version.
-	lenient strictness = false
+	// saving passes over what does not exist yet, and follows the draft of a flow
+	// that has no active version.
+	saving purpose = iota
+	// publishing needs every reference to resolve.
+	publishing
+	// starting does too, but lets a flow reach an older version of itself. The others
+	// refuse that, yet it can come about when a flow in between is changed.
+	starting
 )
 
 // A walk follows the references from a flow or agent, visiting each target once. It
 // gathers what a run pins, and finds recursion and nesting that is too deep.
 type walk struct {
 	db     store.Reader
-	mode   strictness
+	mode   purpose
 	flows  map[string]*flows.Pinned
 	agents map[string]*flows.Agent
 	// chains holds, for each target visited, the longest chain of nested runs from it.
 	chains map[flows.Target][]string
 	// path leads to what is being visited: flows by id, and agents as "agent NAME".
 	path []string
+	// open holds the targets on the path.
+	open map[flows.Target]bool
 }
 
 // objection is what is wrong with a reference, as opposed to a failure of the store.
 type objection struct{ error }
 
-func newWalk(db store.Reader, mode strictness) *walk {
-	return &walk{db: db, mode: mode, flows: map[string]*flows.Pinned{}, agents: map[string]*flows.Agent{}, chains: map[flows.Target][]string{}}
+func newWalk(db store.Reader, mode purpose) *walk {
+	return &walk{db: db, mode: mode, flows: map[string]*flows.Pinned{}, agents: map[string]*flows.Agent{},
+		chains: map[flows.Target][]string{}, open: map[flows.Target]bool{}}
 }
 
-// from returns the snapshot of root, or an Invalid error with a problem for each of its references that is unsound.
+// from returns an Invalid error with a problem for each of root's references that is
+// unsound, and otherwise, when starting, root's snapshot.
 func (w *walk) from(root *flows.Pinned) (*flows.Snapshot, error) {
 	w.path = []string{root.ID}
 	problems, err := w.check(root.Definition.Uses())
 	if err == nil {
 		err = Invalid(problems.Under("definition"), "flow %q refers to what it cannot run", root.ID)
 	}
-	if err != nil || w.mode == lenient {
+	if err != nil || w.mode != starting {
 		return nil, err
 	}
 	return flows.NewSnapshot(root, w.flows, w.agents), nil
@@ -90,7 +97,7 @@ func (w *walk) visit(target flows.Target) ([]string, error) {
 	if target.Kind == flows.TargetAgent {
 		name = "agent " + name
 	}
-	if slices.Contains(w.path, name) {
+	if w.open[target] || name == w.path[0] && w.mode != starting {
 		return nil, objection{fmt.Errorf("is recursive: %s -> %s", strings.Join(w.path, " -> "), name)}
 	}
 	if chain, visited := w.chains[target]; visited {
@@ -100,8 +107,8 @@ func (w *walk) visit(target flows.Target) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.path = append(w.path, name)
-	defer func() { w.path = w.path[:len(w.path)-1] }()
+	w.path, w.open[target] = append(w.path, name), true
+	defer func() { w.path, w.open[target] = w.path[:len(w.path)-1], false }()
 	var longest []string
 	for _, use := range uses {
 		chain, err := w.visit(use.Target)
@@ -128,7 +135,7 @@ func (w *walk) pin(target flows.Target) ([]flows.Use, error) {
 	switch unresolved := fault.Is(err, fault.NotFound) || fault.Is(err, fault.Conflict); {
 	case !unresolved:
 		return uses, err
-	case w.mode == lenient:
+	case w.mode == saving:
 		return nil, nil
 	case len(w.path) > 1:
 		return nil, objection{fmt.Errorf("by way of %s: %w", strings.Join(w.path[1:], " -> "), err)}
@@ -143,7 +150,7 @@ func (w *walk) read(target flows.Target) ([]flows.Use, error) {
 		return agent.Uses(), err
 	}
 	version, err := readVersion(w.db, target.FlowRef())
-	if w.mode == lenient && fault.Is(err, fault.Conflict) {
+	if w.mode == saving && fault.Is(err, fault.Conflict) {
 		var draft FlowRecord
 		draft, err = readFlow(w.db, target.ID)
 		version.Definition = draft.Definition
