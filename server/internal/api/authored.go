@@ -26,9 +26,10 @@ type namePath struct {
 // authoredBody documents a route's authoredJSON as a T.
 func authoredBody[T any](a *API) func(*huma.Operation) {
 	return func(op *huma.Operation) {
-		schema := a.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
+		// As an extension the reference reaches the document, while huma checks only that the body is JSON.
+		ref := a.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "").Ref
+		schema := &huma.Schema{Extensions: map[string]any{"$ref": ref}}
 		op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}
-		op.SkipValidateBody = true
 	}
 }
 

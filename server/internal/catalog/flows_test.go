@@ -233,7 +233,9 @@ func TestTabsGetTheActivePageFlowsOfTheirApp(t *testing.T) {
 }
 
 func TestTheDocumentDiscriminatesByFlowKind(t *testing.T) {
-	schemas := newAuthor(t).Get("/openapi.json").Field("components.schemas")
+	document := newAuthor(t).Get("/openapi.json")
+	equal(t, document.Field("paths./api/flows.post.requestBody.content.application/json.schema").Raw, `{"$ref":"#/components/schemas/Flow"}`)
+	schemas := document.Field("components.schemas")
 	equal(t, schemas.Get("Definition.discriminator.[propertyName,mapping.@keys]").Raw, `["flowKind",["composite","direct","orchestration","page","routing","workflow"]]`)
 	variant := func(union, name string) gjson.Result {
 		return schemas.Get(strings.TrimPrefix(schemas.Get(union+".discriminator.mapping."+name).Str, "#/components/schemas/"))
