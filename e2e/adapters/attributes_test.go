@@ -64,11 +64,15 @@ func TestMistakenAttributesNameTheCauseAndRunNothing(t *testing.T) {
 		<form onsubmit="window.ran = true; return false">
 			<button data-stepwell-action="misspelt" data-stepwell-kind="read" data-stepwell-confrim>A</button>
 			<button data-stepwell-action="broken" data-stepwell-kind="read" data-stepwell-params="[{name: 'x'}]">B</button>
+			<button data-stepwell-action="inverted" data-stepwell-kind="read" data-stepwell-available="false">C</button>
+			<button data-stepwell-action="bare" data-stepwell-kind="read" data-stepwell-internal="False" data-stepwell-timeout="20" data-stepwell-unavailable>D</button>
 		</form>
 		<script type="application/json" data-stepwell-flow="comma">{"steps": [{"action": "broken"},]}</script>`)
 	wantFailure(t, execute(tab, "misspelt", nil), page.InvalidDeclaration, `did you mean "confirm"`)
 	wantFailure(t, execute(tab, "broken", nil), page.ActionUnavailable, "data-stepwell-params is not JSON")
 	wantFailure(t, execute(tab, "comma", nil), page.ActionUnavailable, "its script block is not JSON")
+	wantFailure(t, execute(tab, "inverted", nil), page.ActionUnavailable, "data-stepwell-unavailable")
+	wantFailure(t, execute(tab, "bare", nil), page.ActionUnavailable, "not available")
 	want(t, tab, "!!window.ran", "false")
 }
 

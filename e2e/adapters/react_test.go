@@ -149,7 +149,7 @@ func TestRenderingRowsAgainTellsTheRuntimeOnlyWhatChanged(t *testing.T) {
 	tab := openReact(t, `
 		function Row({ id, note, round }) {
 			useRecord({ id, fields: { note, tags: ["a"] } });
-			useAction({ id: "open@" + id, desc: "Open", params: [{ name: "why", optional: true, pattern: /x/ }], run: () => round });
+			useAction({ id: "open@" + id, desc: "Open", params: [{ name: "why", optional: true, pattern: /x/ }], expect: { check: () => true }, run: () => round });
 		}
 		const App = ({ round = 0, edited }) => Array.from({ length: 500 }, (_, id) =>
 			<Row key={id} id={id} round={round} note={id === edited ? "new" : ""} />);`)

@@ -2,6 +2,7 @@
 // data-stepwell-* attributes hold the declarations.
 
 import type { Options, Stepwell } from "./api.ts";
+import { isOn } from "./html/attributes.ts";
 import { follow } from "./html/follow.ts";
 import { createStepwell } from "./index.ts";
 import type { Receipt } from "./receipt.ts";
@@ -12,7 +13,7 @@ const isOwnTag = (tag: HTMLScriptElement): boolean => "stepwell" in tag.dataset 
 let settings: DOMStringMap = { ...[...document.scripts].findLast(isOwnTag)?.dataset };
 
 function optionsOf({ server, app, user, token, tokenUrl, webmcp }: DOMStringMap): Options {
-  const options = { app, user, webmcp: webmcp !== "false" };
+  const options = { app, user, webmcp: isOn(webmcp ?? "true") };
   if (!server && !token && !tokenUrl) return options;
   return { ...options, server: server ?? import.meta.url.replace(/[^/]*$/, ""), token: tokenSource() };
 }
@@ -53,4 +54,4 @@ export const stepwell: Stepwell = createStepwell(optionsOf(settings));
 Object.assign(globalThis, { stepwell });
 
 follow(stepwell, adopt);
-if (settings.overlay !== undefined && settings.overlay !== "false") void addOverlay(stepwell);
+if (isOn(settings.overlay)) void addOverlay(stepwell);

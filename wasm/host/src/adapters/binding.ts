@@ -38,25 +38,23 @@ export interface Kind {
   declare(sw: Stepwell, value: never): Registration<never>;
   /** Whether it cannot work without an element, even before the ref has had one. */
   needsElement?(value: Declaration): boolean;
-  /** Whether a render may make a waiting `expect` true, even if it changes no data. */
-  wakes?(value: Declaration): boolean;
 }
 
-const hasExpect = ({ expect }: Declaration): boolean => !!expect;
-
 export const kinds = {
-  action: { declare: (sw, action: Action) => sw.action(action), needsElement: ({ run }) => !run, wakes: hasExpect },
-  flow: { declare: (sw, flow: Flow) => sw.flow(flow), wakes: hasExpect },
+  action: { declare: (sw, action: Action) => sw.action(action), needsElement: ({ run }) => !run },
+  flow: { declare: (sw, flow: Flow) => sw.flow(flow) },
   record: { declare: (sw, record: PageRecord) => sw.record(record) },
   region: { declare: (sw, region: Region) => sw.region(region) },
   state: { declare: (sw, { id, read }: { id: string; read: Live<unknown> }) => sw.state(id, read) },
-  check: { declare: (sw, { id, check }: { id: string; check: Check }) => sw.check(id, check), wakes: () => true },
+  check: { declare: (sw, { id, check }: { id: string; check: Check }) => sw.check(id, check) },
 } satisfies Record<string, Kind>;
 
 /** One id's time in the page. A running call may keep using its functions after it has ended. */
 interface Tenure {
   newest: Declaration;
   ended: boolean;
+  /** Whether the runtime has called one of its functions since the last render. */
+  asked?: boolean;
   taken?: Declaration;
   registration?: Registration<Declaration>;
 }
@@ -90,13 +88,17 @@ export class Binding {
     this.#sw = sw;
     this.#tenure ??= { newest: value, ended: false };
     const tenure = this.#tenure;
-    const { taken, registration } = tenure;
+    const { taken, registration, asked } = tenure;
     tenure.newest = value;
+    tenure.asked = false;
     if (matches(taken, value)) {
-      if (this.#kind.wakes?.(value)) registration?.update({});
+      if (asked) registration?.update({}); // a wait may hang on the answer, and the new closure may give another
       return;
     }
-    tenure.taken = snapshot(() => tenure.newest);
+    tenure.taken = snapshot(value, () => {
+      tenure.asked = true;
+      return tenure.newest;
+    });
     const declared = tellingOfUnmount(tenure.taken, tenure);
     if (taken && sameKeys(taken, value)) registration?.update(declared);
     else {

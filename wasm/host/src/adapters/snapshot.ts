@@ -3,8 +3,8 @@
 
 type Fields = Record<string, unknown>;
 
-/** Copies the data of `newest()`. Each function in the copy calls the one that is in its place by then. */
-export function snapshot<T>(newest: () => T): T {
+/** Copies a value's data. Each function in the copy calls the one that is in its place in `newest()`. */
+export function snapshot<T>(original: T, newest: () => T): T {
   const copy = (value: unknown, path: string[], around: unknown[]): unknown => {
     if (typeof value === "function") return (...args: unknown[]): unknown => callAt(newest(), path, args);
     if (!isData(value) || around.includes(value)) return value;
@@ -12,7 +12,7 @@ export function snapshot<T>(newest: () => T): T {
     if (Array.isArray(value)) return value.map((item, i) => copy(item, [...path, String(i)], inside));
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item, [...path, key], inside)]));
   };
-  return copy(newest(), [], []) as T;
+  return copy(original, [], []) as T;
 }
 
 /** Reports whether a snapshot still stands for the value. */

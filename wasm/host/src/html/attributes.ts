@@ -14,6 +14,11 @@ export function inherited(element: Element, name: string): string | undefined {
   return holder ? attribute(holder, name) : undefined;
 }
 
+/** A flag is on when it is present, unless it has one of the ways in which templates print false. */
+export function isOn(flag: string | undefined): boolean {
+  return flag !== undefined && !/^\s*(false|0|no|off)\s*$/i.test(flag);
+}
+
 export function json(element: Element, name: string): unknown {
   const text = attribute(element, name);
   return text === undefined ? undefined : parse(text, prefix + name);

@@ -1,7 +1,7 @@
 // Turns an element's attributes into declarations. The engine judges them, as it does any other.
 
 import type { Declaration } from "../adapters/binding.ts";
-import { attribute, block, controls, inherited, isIgnored, json, prefix, valueIn } from "./attributes.ts";
+import { attribute, block, controls, inherited, isIgnored, isOn, json, prefix, valueIn } from "./attributes.ts";
 
 type Reader = (element: Element, id: string) => Declaration & Record<string, unknown>;
 
@@ -47,14 +47,15 @@ function operation(element: Element): Record<string, unknown> {
   for (const { name: full, value } of element.attributes) {
     if (!full.startsWith(prefix)) continue;
     const name = full.slice(prefix.length);
-    if (flags.includes(name)) found[name] = value !== "false";
+    if (flags.includes(name)) found[name] = isOn(value);
     else if (data.includes(name)) found[name] = json(element, name);
     // A misspelt name goes to the engine too, which refuses it and suggests the right one.
     else if (texts.includes(name) || !names.includes(name)) found[name] = value;
   }
   const preview = json(element, "preview") ?? found.preview;
   if (preview !== undefined) found.preview = (): unknown => preview;
-  found.available = (): boolean | string => attribute(element, "unavailable") || !element.closest(arriving);
+  if ("available" in found) throw new Error(`markup has no "available"; give the reason in ${prefix}unavailable`);
+  found.available = (): boolean | string => attribute(element, "unavailable") ?? !element.closest(arriving);
   return found;
 }
 
