@@ -33,6 +33,7 @@ func startDBOS(ctx context.Context, dir string) (*peer, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	dbos.RegisterWorkflow(durable, fiveSteps)
+	dbos.RegisterWorkflow(durable, fiveCalls)
 	dbos.RegisterWorkflow(durable, awaitAnswer)
 	return &peer{durable, db}, dbos.Launch(durable)
 }
