@@ -53,6 +53,23 @@ func TestCustomSelects(t *testing.T) {
 	f.has(`document.querySelectorAll("[aria-expanded=true], [role=option]").length`, 0)
 }
 
+func TestListboxThatIsAlwaysOpen(t *testing.T) {
+	t.Parallel()
+	f := open(t, `<ul id="days" role="listbox" aria-multiselectable="true">
+		<li role="option" data-value="mo" aria-selected="true"><span>Monday</span><small>Full</small>
+		<li role="option" data-value="tu"><span>Tuesday</span><small>Free</small>
+		<li role="option" data-value="we"><span>Wednesday</span><small>Free</small></ul>`, `
+		declare("days");
+		$("#days").onclick = ({ target }) => {
+			target.ariaSelected = target.ariaSelected !== "true";
+			app.days = [...document.querySelectorAll("[aria-selected=true]")].map(({ dataset }) => dataset.value);
+		};`)
+
+	f.sets("days", `value: ["Tuesday", "we"]`, list{"tu", "we"})
+	f.sets("days", `value: "Wednesday Free"`, list{"we"})
+	f.refuses("days", `value: ["mo", "Free"]`, `no option "Free"`)
+}
+
 // What was typed to search is no proof of a choice.
 func TestSearchTextIsNotAChoice(t *testing.T) {
 	t.Parallel()

@@ -12,7 +12,7 @@ const maxRemembered = 500;
 const maxClimb = 3;
 
 export function hasList(control: HTMLElement): boolean {
-  return control.matches(`${comboboxes}, [role=listbox]`);
+  return control.matches(`${comboboxes}, [role=listbox]:not(select)`);
 }
 
 /** The element that holds the options, wherever in the page it is drawn. */

@@ -75,7 +75,9 @@ export class SecretFields {
   }
 
   #forgetGone(): void {
-    for (const field of this.#fields.keys()) if (!field.isConnected) this.#fields.delete(field);
+    for (const field of this.#fields.keys()) {
+      if (!field.isConnected || !field.ownerDocument.defaultView) this.#fields.delete(field);
+    }
   }
 }
 

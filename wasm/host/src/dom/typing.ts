@@ -38,7 +38,8 @@ export async function typeText(field: TextField, text: string, pace: Pace): Prom
 
 /** Returns false if the field took the first key for itself, as one that only listens to keys does. */
 export function enterAtOnce(field: TextField, text: string): boolean {
-  const [first = "Backspace"] = text;
+  // In an empty field, Backspace may take back a tag.
+  const [first = field.value ? "Backspace" : "Unidentified"] = text;
   field.select();
   return stroke(field, /\s/.test(first) ? "Unidentified" : first, () => insert(field, text, true));
 }
