@@ -32,7 +32,7 @@ func scanAgent(row store.Row) (a AgentRecord, err error) {
 func readAgent(db store.Reader, name string, generation int) (AgentRecord, error) {
 	agent, err := scanAgent(db.QueryRow(selectAgents+` WHERE a.name = $1 AND g.generation = COALESCE(NULLIF($2, 0), a.generation)`, name, generation))
 	if generation == 0 || !errors.Is(err, store.ErrNoRows) {
-		return agent, orMissing(db, err, "agent", name)
+		return agent, orMissing(err, "agent", name)
 	}
 	newest, err := readAgent(db, name, 0)
 	return agent, cmp.Or[error](err, fault.New(fault.NotFound, "agent %q has no generation %d; its newest is %d", name, generation, newest.Generation))
@@ -40,7 +40,8 @@ func readAgent(db store.Reader, name string, generation int) (AgentRecord, error
 
 // Agent returns a generation of an agent, or the newest if that is 0.
 func (c *Catalog) Agent(ctx context.Context, name string, generation int) (AgentRecord, error) {
-	return readAgent(c.db.Read(ctx), name, generation)
+	agent, err := readAgent(c.db.Read(ctx), name, generation)
+	return agent, suggest(c.db.Read(ctx), err)
 }
 
 // Agents returns the newest generation of up to limit agents whose names follow after.

@@ -14,7 +14,6 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/stepwell-run/stepwell/flows"
-	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/bus"
 	"github.com/stepwell-run/stepwell/server/internal/fault"
@@ -70,7 +69,7 @@ func (c *Catalog) write(ctx context.Context, action, target string, change func(
 	if errors.Is(err, errUnchanged) {
 		return nil
 	}
-	return err
+	return suggest(c.db.Read(ctx), err)
 }
 
 // Invalid turns problems into the error that lists them, or nil if there are none.
@@ -80,26 +79,6 @@ func Invalid(problems flows.Problems, format string, args ...any) error {
 		fields.Add(problem.Path, "%s", problem.Message)
 	}
 	return fields.Err(format, args...)
-}
-
-// namesOf gives, for each kind of thing, the query for the names that a mistake is compared with.
-var namesOf = map[string]string{
-	"flow":  "SELECT id FROM flows WHERE NOT system_managed LIMIT 2000",
-	"agent": "SELECT name FROM agents LIMIT 2000",
-	"entry": "SELECT name FROM entries LIMIT 2000",
-}
-
-// orMissing turns ErrNoRows into a NotFound error that suggests a near name.
-func orMissing(db store.Reader, err error, kind, name string) error {
-	if !errors.Is(err, store.ErrNoRows) {
-		return err
-	}
-	names, err := store.All(db, scanText, namesOf[kind])
-	if err != nil {
-		return err
-	}
-	name = page.Clip(name, 100)
-	return fault.New(fault.NotFound, "there is no %s %q%s", kind, name, page.Suggest(name, names))
 }
 
 func scanText(row store.Row) (text string, err error) {

@@ -45,7 +45,7 @@ func scanEntry(row store.Row) (e EntryRecord, err error) {
 
 func readEntry(db store.Reader, name string) (EntryRecord, error) {
 	entry, err := scanEntry(db.QueryRow(selectEntries+` WHERE name = $1`, name))
-	return entry, orMissing(db, err, "entry", name)
+	return entry, orMissing(err, "entry", name)
 }
 
 // compare sets Published: whether publishing again would change nothing.
@@ -70,7 +70,7 @@ func describeEntry(db store.Reader, name string) (EntryRecord, error) {
 
 // Entry returns one entry.
 func (c *Catalog) Entry(ctx context.Context, name string) (EntryRecord, error) {
-	return describeEntry(c.db.Read(ctx), name)
+	return fetch(c.db.Read(ctx), describeEntry, name)
 }
 
 // Entries returns up to limit entries whose names follow after.
@@ -109,7 +109,7 @@ func (c *Catalog) PublishEntry(ctx context.Context, name string) (entry EntryRec
 		}
 		ref, err := c.bind(ctx, tx, entry.Binding)
 		if fault.Is(err, fault.NotFound) || fault.Is(err, fault.Conflict) {
-			return fault.Fields{{Path: "binding", Message: err.Error()}}.Err("entry %q cannot be published", name)
+			return fault.Fields{{Path: "binding", Message: suggest(tx, err).Error()}}.Err("entry %q cannot be published", name)
 		} else if err != nil {
 			return err
 		}
@@ -173,7 +173,7 @@ func (c *Catalog) DeleteEntry(ctx context.Context, name string) error {
 
 // Submission checks values against a published entry's form, and pins the flow that they are the input of.
 func (c *Catalog) Submission(ctx context.Context, name string, values json.RawMessage) (*flows.Snapshot, error) {
-	entry, err := readEntry(c.db.Read(ctx), name)
+	entry, err := fetch(c.db.Read(ctx), readEntry, name)
 	if err != nil {
 		return nil, err
 	}

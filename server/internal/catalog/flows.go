@@ -43,12 +43,12 @@ func scanFlow(row store.Row) (f FlowRecord, err error) {
 
 func readFlow(db store.Reader, id string) (FlowRecord, error) {
 	flow, err := scanFlow(db.QueryRow(selectFlows+` WHERE f.id = $1`, id))
-	return flow, orMissing(db, err, "flow", id)
+	return flow, orMissing(err, "flow", id)
 }
 
 // Flow returns one flow.
 func (c *Catalog) Flow(ctx context.Context, id string) (FlowRecord, error) {
-	return readFlow(c.db.Read(ctx), id)
+	return fetch(c.db.Read(ctx), readFlow, id)
 }
 
 // FlowFilter selects flows. Its zero value selects all but the system's.

@@ -31,7 +31,7 @@ func (c *Catalog) Pin(ctx context.Context, ref flows.FlowRef) (*flows.Snapshot, 
 	db := c.db.Read(ctx)
 	version, err := readVersion(db, ref)
 	if err != nil {
-		return nil, err
+		return nil, suggest(db, err)
 	}
 	snapshot, err := newWalk(db, starting).from(version.pinned())
 	if err == nil {
@@ -43,7 +43,7 @@ func (c *Catalog) Pin(ctx context.Context, ref flows.FlowRef) (*flows.Snapshot, 
 // PinDraft is Pin for a flow's draft. The flows that it refers to are still published ones.
 func (c *Catalog) PinDraft(ctx context.Context, id string) (*flows.Snapshot, error) {
 	db := c.db.Read(ctx)
-	flow, err := readFlow(db, id)
+	flow, err := fetch(db, readFlow, id)
 	if err != nil {
 		return nil, err
 	}

@@ -78,11 +78,16 @@ func (c *Catalog) Versions(ctx context.Context, id, after string, limit int) ([]
 	if err != nil {
 		return nil, err
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return compareVersions(name, after) <= 0 })
-	slices.SortFunc(names, compareVersions)
-	versions := make([]FlowVersion, min(limit, len(names)))
+	var later []*semver.Version
+	for _, name := range names {
+		if compareVersions(name, after) > 0 {
+			later = append(later, semver.MustParse(name)) // it was checked when it was published
+		}
+	}
+	slices.SortFunc(later, (*semver.Version).Compare)
+	versions := make([]FlowVersion, min(limit, len(later)))
 	for i := range versions {
-		if versions[i], err = readVersion(db, flows.FlowRef{FlowID: id, Version: names[i]}); err != nil {
+		if versions[i], err = readVersion(db, flows.FlowRef{FlowID: id, Version: later[i].Original()}); err != nil {
 			return nil, err
 		}
 	}

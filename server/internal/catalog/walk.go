@@ -13,6 +13,9 @@ import (
 // MaxPinned is the most flow versions and agent generations that one flow may reach.
 const MaxPinned = 1000
 
+// maxSuggestions is how many of a walk's missing names are compared with the known ones.
+const maxSuggestions = 5
+
 // purpose sets how much a walk demands.
 type purpose int
 
@@ -39,7 +42,8 @@ type walk struct {
 	// path leads to what is being visited: flows by id, and agents as "agent NAME".
 	path []string
 	// open holds the targets on the path.
-	open map[flows.Target]bool
+	open      map[flows.Target]bool
+	suggested int
 }
 
 // objection is what is wrong with a reference, as opposed to a failure of the store.
@@ -137,7 +141,10 @@ func (w *walk) pin(target flows.Target) ([]flows.Use, error) {
 		return uses, err
 	case w.mode == saving:
 		return nil, nil
-	case len(w.path) > 1:
+	case w.suggested < maxSuggestions:
+		err, w.suggested = suggest(w.db, err), w.suggested+1
+	}
+	if len(w.path) > 1 {
 		return nil, objection{fmt.Errorf("by way of %s: %w", strings.Join(w.path[1:], " -> "), err)}
 	}
 	return nil, objection{err}
