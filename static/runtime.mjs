@@ -66,7 +66,7 @@ const entriesApart = {
 };
 
 /** Builds the scripts into a folder. `engineUrl` is relative to that folder. */
-export async function runtimeScripts(outdir, engineUrl) {
+export async function runtimeScripts(outdir, engineUrl, plugins = []) {
   const builds = Object.entries(entries).map(([source, name]) =>
     bundle({
       entryPoints: { [name]: `wasm/host/src/${source}` },
@@ -74,7 +74,7 @@ export async function runtimeScripts(outdir, engineUrl) {
       splitting: true,
       chunkNames: "stepwell/[name]-[hash]",
       define: { ENGINE_FILE: JSON.stringify(engineUrl) },
-      plugins: [cssAsText, entriesApart],
+      plugins: [cssAsText, entriesApart, ...plugins],
     }),
   );
   return (await Promise.all(builds)).flat();

@@ -13,9 +13,26 @@ const engineFile = engineName();
 const committed = `static/runtime/${engineFile}.br`;
 const engine = brotliDecompressSync(existsSync(committed) ? readFileSync(committed) : compileEngine());
 
+/**
+ * Before version 8, Vite's development server moves a package's scripts and leaves its
+ * other files behind. So the development build has the module in a script, loaded as late.
+ */
+const engineInScript = {
+  name: "engine-in-script",
+  setup(plugin) {
+    plugin.onLoad({ filter: /src[\\/]engine\.ts$/ }, () => ({
+      contents: `export const engineUrl = () => new URL(import.meta.url);
+        export const fetchEngine = async () => WebAssembly.compile((await import("engine")).default);`,
+    }));
+    plugin.onResolve({ filter: /^engine$/ }, ({ path }) => ({ path, namespace: "bytes" }));
+    plugin.onLoad({ filter: /./, namespace: "bytes" }, () => ({ contents: engine, loader: "binary" }));
+  },
+};
+
 const files = [
   [join(dist, engineFile), engine],
   ...(await runtimeScripts(dist, `./${engineFile}`)),
+  ...(await runtimeScripts(join(dist, "development"), "", [engineInScript])),
   ...(await bundle({
     entryPoints: ["wasm/host/src/react.ts", "wasm/host/src/vue.ts"],
     outdir: dist,

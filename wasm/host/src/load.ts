@@ -1,14 +1,9 @@
 import { Activity } from "./activity.ts";
 import type { ModelContext } from "./adapters/webmcp.ts";
 import type { Stepwell } from "./api.ts";
+import { engineUrl, fetchEngine } from "./engine.ts";
 import type { Host, Shared } from "./host/host.ts";
 import { carrySession } from "./session.ts";
-
-/** The engine's file, relative to the loader; the build fills it in. */
-declare const ENGINE_FILE: string;
-
-/** Bundlers recognise this form, and copy the file. */
-const engineUrl = (): URL => new URL(ENGINE_FILE, import.meta.url);
 
 let activity: Activity | undefined;
 
@@ -27,7 +22,7 @@ export function load(given: Omit<Shared, "activity" | "session">): { loading: Pr
     if (document.readyState === "complete") setTimeout(hurry);
     else addEventListener("load", () => start(), { signal: given.signal });
   })
-    .then(() => Promise.all([import("./host/host.ts"), WebAssembly.compileStreaming(fetch(engineUrl()))]))
+    .then(() => Promise.all([import("./host/host.ts"), fetchEngine()]))
     .then(
       ([{ Host }, module]) => new Host(module, shared),
       (error: unknown) => Promise.reject(new Error(explain(error))),
