@@ -16,6 +16,8 @@ type Frame struct {
 	// User and Role are empty before sign-in.
 	User, Role string
 	Demo       bool
+	// Can reports whether the reader has at least a role, and Opens whether they may open a path.
+	Can, Opens func(string) bool
 	// AssetVersion gives a digest of one of the console's static files.
 	AssetVersion func(name string) string
 }
@@ -47,14 +49,6 @@ func href(ctx context.Context, path string, query ...string) templ.SafeURL {
 
 func asset(ctx context.Context, name string) string {
 	return string(href(ctx, "/assets/"+name, "v", frame(ctx).AssetVersion(name)))
-}
-
-// section is one entry of the sidebar.
-type section struct{ name, path, icon string }
-
-var sections = []section{
-	{"Receipts", "/receipts", iconReceipt},
-	{"Pages", "/pages", iconWindow},
 }
 
 // tone is one of the four status colours, or none.

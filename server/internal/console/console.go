@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"net/url"
 
 	"github.com/a-h/templ"
 
@@ -15,17 +16,21 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/assets"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/bus"
+	"github.com/stepwell-run/stepwell/server/internal/catalog"
 	"github.com/stepwell-run/stepwell/server/internal/fault"
+	"github.com/stepwell-run/stepwell/server/internal/models"
 	"github.com/stepwell-run/stepwell/server/internal/pages"
 	"github.com/stepwell-run/stepwell/server/internal/receipts"
+	"github.com/stepwell-run/stepwell/server/internal/runs"
+	"github.com/stepwell-run/stepwell/server/internal/tools"
 	"github.com/stepwell-run/stepwell/templates"
 )
 
 const (
 	contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-	pageSize     = 50
-	maxFormBytes = 64 << 10
+	pageSize       = 50
+	maxSignInBytes = 64 << 10
 )
 
 // Console holds what the pages need.
@@ -33,6 +38,10 @@ type Console struct {
 	Auth     *auth.Service
 	Receipts *receipts.Ledger
 	Pages    *pages.Hub
+	Catalog  *catalog.Catalog
+	Runs     *runs.Engine
+	Models   *models.Profiles
+	Tools    *tools.Service
 	Bus      bus.Bus
 	Files    *assets.Files
 	Log      *slog.Logger
@@ -41,20 +50,20 @@ type Console struct {
 	Demo           bool
 	// Stopping ends when the server starts to shut down.
 	Stopping context.Context
+
+	// Routes holds the role that each page and form needs, by pattern, once Handler has run.
+	Routes map[string]auth.Role
+	mux    *http.ServeMux
 }
 
 // Handler returns the console. It refuses any post that comes from another origin.
 func (c *Console) Handler() (http.Handler, error) {
 	mux := http.NewServeMux()
-	mux.Handle("GET /{$}", http.RedirectHandler(c.Prefix+"/receipts", http.StatusFound))
-	mux.Handle("GET /receipts", c.page(auth.Viewer, c.receiptList))
-	mux.Handle("GET /receipts/{id}", c.page(auth.Viewer, c.receipt))
-	mux.Handle("GET /pages", c.page(auth.Viewer, c.tabList))
-	mux.Handle("GET /pages/tab", c.page(auth.Viewer, c.tab))
-	mux.HandleFunc("GET /live/receipts", c.live(receipts.Topic))
-	mux.HandleFunc("GET /live/pages", c.live(pages.Topic))
+	c.mux, c.Routes = mux, map[string]auth.Role{}
+	c.authoring()
+	c.operating()
 	mux.HandleFunc("GET /signin", c.signInForm)
-	mux.HandleFunc("POST /signin", c.signInWithToken)
+	mux.Handle("POST /signin", http.MaxBytesHandler(http.HandlerFunc(c.signInWithToken), maxSignInBytes))
 	mux.HandleFunc("GET /signin/{secret}", c.signInWithLink)
 	mux.HandleFunc("POST /signout", c.signOut)
 	mux.HandleFunc("GET /assets/{name}", c.asset)
@@ -62,37 +71,19 @@ func (c *Console) Handler() (http.Handler, error) {
 
 	forgery := http.NewCrossOriginProtection()
 	forgery.SetDenyHandler(c.refuse(fault.New(fault.Forbidden, "the form was sent from another site, so nothing was done")))
-	return http.MaxBytesHandler(forgery.Handler(mux), maxFormBytes), forgery.AddTrustedOrigin(c.Origin)
-}
-
-// page serves what view returns to someone who is signed in with the role.
-func (c *Console) page(role auth.Role, view func(*http.Request) (templ.Component, error)) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		session, err := c.session(r)
-		if fault.Is(err, fault.Unauthenticated) {
-			c.askToSignIn(w, r)
-			return
-		}
-		if err == nil && !session.Principal().Can(role) {
-			err = fault.New(fault.Forbidden, "this needs the %s role, and you have the %s role", role, session.Role)
-		}
-		var component templ.Component
-		if err == nil {
-			r = r.WithContext(auth.With(r.Context(), session.Principal()))
-			component, err = view(r)
-		}
-		if err != nil {
-			c.fail(w, r, err)
-			return
-		}
-		c.render(w, r, http.StatusOK, component)
-	}
+	return forgery.Handler(mux), forgery.AddTrustedOrigin(c.Origin)
 }
 
 func (c *Console) render(w http.ResponseWriter, r *http.Request, status int, component templ.Component) {
 	p := auth.From(r.Context())
 	frame := templates.Frame{
 		Origin: c.Origin, Prefix: c.Prefix, Demo: c.Demo, User: p.Name, Role: string(p.Role),
+		Can: func(role string) bool { return p.Can(auth.Role(role)) },
+		Opens: func(path string) bool {
+			_, pattern := c.mux.Handler(&http.Request{Method: http.MethodGet, URL: &url.URL{Path: path}})
+			role, exists := c.Routes[pattern]
+			return exists && p.Can(role)
+		},
 		AssetVersion: func(name string) string { return c.Files.Version("console/" + name) },
 	}
 	var html bytes.Buffer

@@ -118,6 +118,7 @@ func (n *Node) mount(ctx context.Context, mux *http.ServeMux) error {
 
 func (n *Node) mountConsole(mux *http.ServeMux, files *assets.Files) error {
 	c := &console.Console{
+		Catalog: n.Catalog, Runs: n.Runs, Models: n.Models, Tools: n.Tools,
 		Auth: n.Auth, Receipts: n.Receipts, Pages: n.Pages, Bus: n.Bus, Files: files, Log: n.Log,
 		Origin: n.Address.Origin, Prefix: n.Address.Prefix, Demo: n.Demo, Stopping: n.stopping,
 	}

@@ -20,6 +20,7 @@ function enhance(): void {
 }
 
 enhance();
+document.querySelector(".sidebar [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 document.addEventListener("htmx:afterSwap", enhance);
 document.addEventListener("DOMContentLoaded", () => {
   const region = document.getElementById("live");

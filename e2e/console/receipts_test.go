@@ -1,4 +1,4 @@
-package e2e
+package console
 
 import (
 	"fmt"
@@ -18,34 +18,6 @@ import (
 	"github.com/stepwell-run/stepwell/flows/wire"
 	"github.com/stepwell-run/stepwell/internal/tabtest"
 )
-
-// inspect checks a console page on a desk and a phone, in light and dark. With
-// STEPWELL_SCREENSHOTS set to a folder, it saves a picture of each.
-func inspect(t *testing.T, tab *browser.Tab, name string) {
-	t.Helper()
-	for _, look := range []struct {
-		width  int64
-		scheme string
-	}{{390, "dark"}, {1440, "light"}} {
-		tab.Resize(look.width, 900)
-		tab.PreferScheme(look.scheme)
-		tab.CheckAccessibility()
-		if browser.Eval[bool](tab, `document.documentElement.scrollWidth > innerWidth`) {
-			t.Errorf("%s scrolls sideways at %d px", name, look.width)
-		}
-		if dir := os.Getenv("STEPWELL_SCREENSHOTS"); dir != "" {
-			for _, scheme := range []string{"dark", "light"} {
-				tab.PreferScheme(scheme)
-				tab.Screenshot(filepath.Join(dir, fmt.Sprintf("%s-%d-%s.png", name, look.width, scheme)))
-			}
-		}
-	}
-	for _, line := range tab.Console() {
-		if strings.Contains(line, "Content Security Policy") {
-			t.Errorf("%s: %s", name, line)
-		}
-	}
-}
 
 func TestConsoleFollowsTheDemoWithoutReloading(t *testing.T) {
 	s := server.Start(t, "--demo")
