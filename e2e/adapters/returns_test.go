@@ -67,8 +67,8 @@ func TestFlowAcrossThreePagesGivesOneReceipt(t *testing.T) {
 	tab.WaitText("Return RMA-001 is filed")
 	tab.WaitText("Two <cups> broke")
 	tab.WaitUntil(overlay(".panel") + `.innerText.includes("4 of 4 steps")`)
-	const facts = "value.0.[ok,user,approvals.#,flow.steps.#.effect,changed.page.route.new]"
-	if got := receipts(1).Field(facts).Raw; got != `[true,"clerk",1,["dispatched","verified","verified","verified"],"/orders/SO-2002/filed"]` {
+	const facts = "value.0.[ok,user,approvals.#,flow.steps.#.effect,changed.page.route.old,changed.page.route.new]"
+	if got := receipts(1).Field(facts).Raw; got != `[true,"clerk",1,["dispatched","verified","verified","verified"],"/","/orders/SO-2002/filed"]` {
 		t.Errorf("the receipt has %s", got)
 	}
 	wantNoComplaints(t, tab)

@@ -20,7 +20,7 @@ func Nearest(name string, candidates []string) []string {
 		lower := strings.ToLower(candidate)
 		distance := editDistance([]rune(name), []rune(lower))
 		shorter, longer := min(len(name), len(lower)), max(len(name), len(lower))
-		if distance <= max(1, longer/2) || shorter >= 3 && (strings.Contains(lower, name) || strings.Contains(name, lower)) {
+		if distance <= max(1, (longer+1)/3) || shorter >= 3 && (strings.Contains(lower, name) || strings.Contains(name, lower)) {
 			ranked = append(ranked, string(rune(min(distance, 127)))+candidate)
 		}
 	}

@@ -142,7 +142,7 @@ func (o *operation) nextEntry() entry {
 func (o *operation) head() *head {
 	h := &head{
 		Format: journalFormat, Action: o.root.Action, Args: map[string]any{}, Withheld: slices.Clone(o.withheld),
-		Receipt: o.id, Started: o.started, Route: o.vault.route(o.world.place.Route), Tab: o.setup.Session.Tab,
+		Receipt: o.id, Started: o.started, Route: o.startRoute, Tab: o.setup.Session.Tab,
 		Tickets: o.tickets, Via: o.via, CallID: o.callID, Fingerprint: o.fingerprint, Resumed: o.resumed,
 	}
 	for name, value := range o.root.Args {

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+
 	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/wasm/bridge"
 )
@@ -21,6 +23,8 @@ type operation struct {
 	notes     []string
 	data      []byte
 	changes   page.Changes
+	// startRoute is where the page was when it began, perhaps some documents ago.
+	startRoute string
 	// resumed is set when it continues a handle.
 	resumed bool
 	// settled is whether the page has been idle since it was last touched.
@@ -62,6 +66,7 @@ func (o *operation) carryOut() {
 // observe runs work on the page, and notes what is different afterwards.
 func (o *operation) observe(work func() *failure) *failure {
 	o.see(bridge.Begin)
+	o.startRoute = cmp.Or(o.startRoute, o.vault.route(o.world.place.Route))
 	o.world.watch()
 	o.registry.watch()
 	f := work()

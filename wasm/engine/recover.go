@@ -76,7 +76,7 @@ func (o *operation) takeOver(h *history) {
 	}
 	o.run, o.id, o.started, o.approvals = h.run, h.Receipt, h.Started, h.last.Approvals
 	o.via, o.resumed, o.claimed, o.touched = h.Via, h.Resumed, h.CallID != "", true
-	o.tickets = append(o.tickets, h.Tickets...)
+	o.tickets, o.startRoute = append(o.tickets, h.Tickets...), h.Route
 	if o.continues(h) {
 		o.root.current().Ms = o.since(h.last.At)
 		f := o.observe(func() *failure { return o.perform(o.root) })
