@@ -31,7 +31,10 @@ const wanted = new Map([
     plugins: [runtimeFromServer],
   })),
   ...(await bundle({
-    entryPoints: ["console.ts", "console.css", "icon.svg"].map((name) => `static/src/console/${name}`),
+    entryPoints: ["console/console.ts", "console/console.css", "console/icon.svg", "graph/picture.ts"].map(
+      (name) => `static/src/${name}`,
+    ),
+    entryNames: "[name]",
     outdir: "static/console",
     loader: { ".svg": "copy" },
     logOverride: { "direct-eval": "silent" }, // htmx has one, which the console turns off
