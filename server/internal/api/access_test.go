@@ -18,6 +18,7 @@ var admitted = map[string][]string{
 	"editor":   {"editor", "admin"},
 	"admin":    {"admin"},
 	"minter":   {"minter", "admin"},
+	"page":     {"page"},
 }
 
 func TestEveryRouteAdmitsExactlyItsRoles(t *testing.T) {

@@ -50,11 +50,13 @@ func (a *API) authenticate(ctx context.Context, header string, stream bool) (_ c
 func (a *API) admit(ctx context.Context, op Op, origin string) error {
 	p := auth.From(ctx)
 	switch {
+	case op.Role == PageOnly && p.Kind != auth.KindPage:
+		return fault.New(fault.Forbidden, "this needs a page token, as only a person in the app's page may do it")
 	case p.Can(op.Role):
 		return nil
 	case !p.Scoped():
 		return fault.New(fault.Forbidden, "this needs the %s role, and the token has the %s role", op.Role, p.Role)
-	case !op.Users:
+	case !op.Users && op.Role != PageOnly:
 		return fault.New(fault.Forbidden, "this needs a token with the %s role; page and agent tokens reach only their own user's work", op.Role)
 	case p.Kind == auth.KindPage && origin != "": // browsers name the origin on every cross-origin call
 		app, err := a.Auth.App(ctx, p.Subject.App)

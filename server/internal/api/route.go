@@ -15,6 +15,10 @@ import (
 // MaxBodyBytes bounds a request's body unless its route says otherwise.
 const MaxBodyBytes = 4 << 20
 
+// PageOnly stands in for the role of a route that only a page token may call, because
+// it is the person's own doing. Their agent's token may not.
+const PageOnly auth.Role = "page"
+
 // Op describes a route.
 type Op struct {
 	ID, Method, Path string
@@ -57,14 +61,16 @@ func Route[In, Out any](a *API, op Op, handler func(context.Context, *In) (*Out,
 }
 
 func (a *API) operation(op Op) huma.Operation {
-	if !slices.Contains(auth.Roles, op.Role) {
+	if op.Role != PageOnly && !slices.Contains(auth.Roles, op.Role) {
 		panic(fmt.Sprintf("route %s %s declares no role", op.Method, op.Path))
 	}
 	if doc := a.OpenAPI(); !slices.ContainsFunc(doc.Tags, func(tag *huma.Tag) bool { return tag.Name == op.Tag }) {
 		doc.Tags = append(doc.Tags, &huma.Tag{Name: op.Tag})
 	}
 	access := fmt.Sprintf("Needs the %s role.", op.Role)
-	if op.Users {
+	if op.Role == PageOnly {
+		access = "Needs a page token, and reaches only what is its user's."
+	} else if op.Users {
 		access += " A page or agent token may also call it, for its own user."
 	}
 	operation := huma.Operation{
