@@ -16,6 +16,10 @@ var bearerKinds = []auth.Kind{auth.KindAPI, auth.KindPage, auth.KindAgent}
 // guard refuses a caller that op does not admit, before the body is read.
 func (a *API) guard(op Op) func(huma.Context, func(huma.Context)) {
 	return func(request huma.Context, next func(huma.Context)) {
+		if request.Context().Value(localCall{}) != nil {
+			next(request)
+			return
+		}
 		ctx, stop, err := a.authenticate(request.Context(), request.Header("Authorization"), op.Stream)
 		if err == nil {
 			defer stop()

@@ -38,7 +38,7 @@ func (a App) Allow(origin string) error {
 
 // PutApp registers an app or replaces its origins.
 func (s *Service) PutApp(ctx context.Context, name string, origins []string) (app App, err error) {
-	if origins, err = checkApp(name, origins); err != nil {
+	if origins, err = CheckApp(name, origins); err != nil {
 		return App{}, err
 	}
 	err = s.db.Write(ctx, func(tx *store.Tx) error {
@@ -56,7 +56,8 @@ func (s *Service) PutApp(ctx context.Context, name string, origins []string) (ap
 	return app, err
 }
 
-func checkApp(name string, origins []string) ([]string, error) {
+// CheckApp returns the origins as PutApp would store them, or what it would refuse.
+func CheckApp(name string, origins []string) ([]string, error) {
 	var problems fault.Fields
 	if !appName.MatchString(name) {
 		problems.Add("app", "must be 1 to 64 letters, digits, dots, dashes or underscores, starting with a letter or digit")

@@ -36,6 +36,9 @@ func Run(ctx context.Context, p Process) int {
 	}
 	root.AddCommand(
 		serveCommand(p),
+		validateCommand(),
+		applyCommand(),
+		exportCommand(),
 		runCommand(),
 		runsCommand(),
 		answerCommand(),

@@ -113,7 +113,10 @@ func (n *Node) mount(ctx context.Context, mux *http.ServeMux) error {
 	}
 	origins := []string{n.Address.Origin, localOrigin("127.0.0.1", n.listener), localOrigin("localhost", n.listener)}
 	desk := &demo.Demo{Auth: n.Auth, Files: files, Origins: origins, Prefix: n.Address.Prefix, WriteError: n.API.WriteError}
-	return desk.Mount(ctx, mux)
+	if err := desk.Mount(ctx, mux); err != nil {
+		return err
+	}
+	return n.loadExamples(ctx)
 }
 
 func (n *Node) mountConsole(mux *http.ServeMux, files *assets.Files) error {

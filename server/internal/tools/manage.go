@@ -59,7 +59,7 @@ func (s *Service) List(ctx context.Context, after string, limit int) ([]ToolEntr
 // Put creates or replaces a tool. A module is
 // compiled first, so a bad one changes nothing.
 func (s *Service) Put(ctx context.Context, name string, change ToolChange) (tool ToolEntry, err error) {
-	if err := cmp.Or(checkName(name), s.checkMutable(name), change.validate().Err("tool %q is not valid", name)); err != nil {
+	if err := cmp.Or(s.checkMutable(name), change.Check(name)); err != nil {
 		return tool, err
 	}
 	spec := stored{Spec: change.Spec, SecretHeaderNames: slices.Sorted(maps.Keys(change.SecretHeaders))}
