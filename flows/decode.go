@@ -69,7 +69,11 @@ func validate[T any](value T) Problems {
 	return Decode(data, new(T))
 }
 
-type decoder struct{ problems Problems }
+type decoder struct {
+	problems Problems
+	misspelt []string // the paths of the fields that unknown ones were taken for
+	oversize bool     // a list was left unread, so rules that span fields would mislead
+}
 
 // structure refuses deep nesting and repeated keys, also inside free-form values.
 func (d *decoder) structure(path string, value gjson.Result, depth int) {
@@ -103,7 +107,7 @@ func (d *decoder) object(path string, value gjson.Result, into reflect.Value) {
 		switch {
 		case !known:
 			if meant := d.unknown(at, key.Str, shape.names(variant)); meant != "" {
-				given[shape.byName[meant]] = true
+				given[shape.byName[meant]], d.misspelt = true, append(d.misspelt, Join(path, meant))
 			}
 		case !shape.fields[i].belongsTo(variant):
 			d.problems.Add(at, "does not apply when %s is %s, only when it is %s; remove it",
@@ -124,7 +128,7 @@ func (d *decoder) object(path string, value gjson.Result, into reflect.Value) {
 			d.problems.Add(Join(path, f.name), "is required%s", f.hint())
 		}
 	}
-	if c, ok := into.Addr().Interface().(checker); ok && !d.problems.full() {
+	if c, ok := into.Addr().Interface().(checker); ok && !d.problems.full() && !d.oversize {
 		d.apply(path, c)
 	}
 }
@@ -146,7 +150,7 @@ func (d *decoder) apply(path string, c checker) {
 	c.check(&found)
 	earlier := d.problems
 	for _, p := range found.Under(path) {
-		if !slices.ContainsFunc(earlier, func(e Problem) bool { return Within(p.Path, e.Path) }) {
+		if !slices.Contains(d.misspelt, p.Path) && !slices.ContainsFunc(earlier, func(e Problem) bool { return Within(p.Path, e.Path) }) {
 			d.problems.Add(p.Path, "%s", p.Message)
 		}
 	}

@@ -86,6 +86,7 @@ func (d *decoder) list(path string, value gjson.Result, into reflect.Value, tag 
 	count := int(value.Get("#").Int())
 	if most := bound(tag, "maxItems", maxListItems); float64(count) > most {
 		d.problems.Add(path, "has %d items, and the limit is %.0f", count, most)
+		d.oversize = true
 		return
 	}
 	if least := bound(tag, "minItems", 0); float64(count) < least {

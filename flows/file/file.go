@@ -4,6 +4,7 @@ package file
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -130,7 +131,7 @@ func syntaxError(name string, text []byte, err error) Problems {
 	if start := bad.ContextMark.Line; bad.ContextMsg != "" && start > 0 && start != at.Line {
 		message += fmt.Sprintf(" %s from line %d", bad.ContextMsg, start)
 	}
-	return refuse(at, "is not valid YAML: %s%s", message, advice(lineOf(text, at.Line), bad.Message))
+	return refuse(at, "is not valid YAML: %s%s", message, cmp.Or(advice(lineOf(text, at.Line), bad.Message), advice(lineOf(text, bad.ContextMark.Line), "")))
 }
 
 // advice gives the fix for the slips that are commonest in flow files.
@@ -138,6 +139,10 @@ func advice(line, message string) string {
 	switch {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		return "; indent with spaces, not tabs"
+	case strings.HasPrefix(line, "```"):
+		return "; remove the ``` lines"
+	case strings.Contains(line, "\u00a0"):
+		return "; replace each no-break space with a plain one"
 	case strings.Contains(line, "${") || strings.Contains(line, "{{"):
 		return "; put the whole value in quotes"
 	case strings.HasPrefix(message, "mapping values"):

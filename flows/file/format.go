@@ -23,7 +23,7 @@ func Format(value any) ([]byte, error) {
 }
 
 // mistakable matches text that this or an older YAML reader would take for something else.
-var mistakable = regexp.MustCompile(`^(?i:[-+.]?\d.*|[-+]?\.(inf|nan)|y|n|yes|no|off|on|true|false|null|~|<<|=|)$`)
+var mistakable = regexp.MustCompile(`^(?i:[-+]?\.?\d.*|[-+]?\.(inf|nan)|y|n|yes|no|off|on|true|false|null|~|<<|=|)$`)
 
 // restyle drops the quotes that JSON needs and YAML does not.
 func restyle(n *yaml.Node) {

@@ -3,6 +3,7 @@ package resources
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"net/http"
 	"strings"
 
@@ -18,6 +19,16 @@ type flowSpec struct {
 	Kind string `json:"kind"`
 	flows.Flow
 	Version string `json:"version,omitempty" format:"semver"`
+}
+
+// MarshalJSON puts the version beside the name, where a reader looks for it.
+func (f *flowSpec) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		header
+		Version     string           `json:"version,omitempty"`
+		Description string           `json:"description,omitempty"`
+		Definition  flows.Definition `json:"definition"`
+	}{header{f.Kind, f.Name}, f.Version, f.Description, f.Definition})
 }
 
 func (f *flowSpec) finish(opener) error {
