@@ -160,7 +160,7 @@ func TestAnApplyWithAProblemChangesNothing(t *testing.T) {
 
 func TestAnExportAppliesToAnEmptyServerAndHoldsNoKeys(t *testing.T) {
 	term := emptyServer(t)
-	term.publish(shop+`---
+	term.publish(shop + `---
 {kind: Model, name: real, provider: openai, model: m, apiKey: hunter2}
 ---
 {kind: Tool, name: crm, type: mcp, url: "https://crm.example.com", secretHeaders: {Authorization: hunter3}}
