@@ -106,7 +106,7 @@ func (a *agent) call(name, input string) page.Receipt {
 func TestBrowsersAgentListsCallsAndResumesTheFlow(t *testing.T) {
 	s := server.Start(t, "--demo")
 	a := openWithAgent(t, s.URL+"/demo/?save=0")
-	const atRest = "describe_page filter_all filter_open filter_shipped open_order update_order_note"
+	const atRest = "describe_page filter_all filter_open filter_shipped hold_order open_order update_order_note"
 	a.awaitList(atRest)
 	if flow := a.listed()["update_order_note"]; !strings.Contains(flow.Description, "(flow: 4 steps / write)") ||
 		!strings.Contains(string(flow.InputSchema), "SO-1002") || flow.Annotations.ReadOnly || !a.listed()["open_order"].Annotations.ReadOnly {

@@ -142,7 +142,7 @@ func TestAnApplyWithAProblemChangesNothing(t *testing.T) {
 	term.enter("{kind: Flow, name: idle, definition: {flowKind: composite, mode: sequential, flows: [{flowId: inner}]}}", "apply", "-").want(0)
 	before, edited := term.export(), strings.Replace(shop, "shop.example", "new.example", 1)
 	for _, c := range [][3]string{
-		{"provider: scripted", "provider: openai", "-:40:1: model: is required"},
+		{"provider: scripted", "provider: openai", "-:38:1: model: is required"},
 		{"flow:inner", "flow:iner", `-:16:9: tools[0]: flow iner is neither in these files nor on the server; did you mean "inner"?`},
 		{"flow:inner", "flow:inner@9.0.0", "flow inner@9.0.0 is neither"},
 		{"flow:inner", "flow:idle", "flow idle has no active version"},

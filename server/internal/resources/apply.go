@@ -2,6 +2,7 @@ package resources
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -85,7 +86,7 @@ func Apply(ctx context.Context, server Server, resources []*Resource, options Op
 
 func plan(ctx context.Context, server Server, resources []*Resource, options Options) ([][]step, error) {
 	p := &planner{Options: options, server: server, changing: map[*Resource]bool{}, drafts: map[string]*draft{}, checked: map[flows.Target]string{}}
-	p.index, _ = newIndex(resources) // Read has reported its problems
+	p.index = newIndex(resources)
 	var problems file.Problems
 	plans := make([][]step, len(resources))
 	for i, r := range resources {
@@ -128,7 +129,7 @@ func (p *planner) checkUses(ctx context.Context, r *Resource) (err error) {
 // lack says why a target will not be usable, or is empty.
 func (p *planner) lack(ctx context.Context, t flows.Target) (string, error) {
 	given := p.index.find(t)
-	if given != nil && t.Generation == 0 {
+	if given != nil && t.Generation == 0 && (t.Version == "" || t.Version == cmp.Or(given.Version, p.draft(given).next())) {
 		return "", nil
 	}
 	var found struct {
@@ -142,7 +143,7 @@ func (p *planner) lack(ctx context.Context, t flows.Target) (string, error) {
 		path += "/versions/" + t.Version
 	}
 	exists, err := p.server.find(ctx, path, &found)
-	if p.changing[given] {
+	if p.changing[given] && t.Kind == flows.TargetAgent {
 		exists, found.Generation = true, found.Generation+1
 	}
 	switch name := key(string(t.Kind), t.Key()); {

@@ -12,9 +12,17 @@ import (
 // An index finds resources by kind and name, and flows by version too.
 type index map[string]*Resource
 
-// newIndex refuses a resource that is defined twice. A flow may be, if the
-// documents give different versions; the last is then the current one.
-func newIndex(resources []*Resource) (_ index, problems file.Problems) {
+func newIndex(resources []*Resource) index {
+	x := index{}
+	for _, r := range resources {
+		x[r.String()], x[key(r.Kind, r.Name+"@"+r.Version)] = r, r
+	}
+	return x
+}
+
+// checkRepeats refuses a resource that is defined twice. A flow may be, if the
+// documents give different versions; the last in the files supersedes the others.
+func checkRepeats(resources []*Resource) (problems file.Problems) {
 	x := index{}
 	for _, r := range resources {
 		name, version := key(r.Kind, r.Name), key(r.Kind, r.Name+"@"+r.Version)
@@ -29,7 +37,7 @@ func newIndex(resources []*Resource) (_ index, problems file.Problems) {
 		}
 		x[name], x[version] = r, r
 	}
-	return x, problems
+	return problems
 }
 
 // find returns the resource that a target names, or nil if that is left to the server.
@@ -41,14 +49,15 @@ func (x index) find(t flows.Target) *Resource {
 		return r
 	}
 	if r := x[key("Flow", t.ID)]; r != nil && r.Version == "" && t.Version == firstVersion {
-		return r
+		return r // which becomes that version on a server that has none
 	}
 	return nil
 }
 
 // order puts each resource after those that it uses, and reports recursion with its path.
 func order(resources []*Resource) (ordered []*Resource, problems file.Problems) {
-	x, problems := newIndex(resources)
+	problems = checkRepeats(resources)
+	x := newIndex(resources)
 	var trail []*Resource
 	depth, done := map[*Resource]int{}, map[*Resource]bool{} // depth is the place in trail, from 1
 	var visit func(*Resource)
