@@ -18,11 +18,7 @@ generate: $(NPM) ## Rebuild the committed templates, bundles and WASM module
 	node static/build.mjs
 
 test: fresh lint ## Install what is missing, then run every check and test
-<<<<<<< Updated upstream
-	@scripts/need chromium curl
-=======
-	@scripts/need chromium firefox
->>>>>>> Stashed changes
+	@scripts/need chromium curl firefox
 	go test -timeout 12m ./...
 
 lint: $(NPM) $(GOLANGCI_LINT) ## Run golangci-lint, Biome and tsc
@@ -36,11 +32,7 @@ fresh: $(NPM) ## Fail if a generated file is stale
 	node static/build.mjs --check
 
 soak: $(NPM) ## Run the tests with their long crash and repetition counts
-<<<<<<< Updated upstream
-	@scripts/need chromium curl
-=======
-	@scripts/need chromium firefox
->>>>>>> Stashed changes
+	@scripts/need chromium curl firefox
 	STEPWELL_SOAK=1 go test -count 1 -timeout 90m ./e2e/...
 
 bench: build $(NPM) ## Measure Stepwell beside its peers
