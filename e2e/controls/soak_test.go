@@ -25,6 +25,9 @@ func repeat(f fixture, times int, check func()) {
 			if check(); f.t.Failed() {
 				f.t.Fatalf("in run %d at 1/%d of the CPU's speed", i+1, pass.slowdown)
 			}
+			if (i+1)%25 == 0 {
+				f.t.Logf("%d runs held at 1/%d of the CPU's speed", i+1, pass.slowdown)
+			}
 		}
 	}
 }
