@@ -15,8 +15,8 @@ func (a *API) Apps() {
 	Route(a, Op{ID: "getApp", Method: http.MethodGet, Path: "/api/apps/{app}", Tag: tag, Summary: "Get an app", Role: auth.Viewer}, a.getApp)
 	Route(a, Op{ID: "putApp", Method: http.MethodPut, Path: "/api/apps/{app}", Tag: tag, Summary: "Register an app or replace its origins", Role: auth.Admin}, a.putApp)
 	Route(a, Op{ID: "deleteApp", Method: http.MethodDelete, Path: "/api/apps/{app}", Tag: tag, Summary: "Remove an app and revoke its tokens", Role: auth.Admin}, a.deleteApp)
-	Route(a, Op{ID: "createPageToken", Method: http.MethodPost, Path: "/api/apps/{app}/page-tokens", Tag: tag, Summary: "Issue a token for one user's pages", Role: auth.Minter, Status: http.StatusCreated}, a.mint(auth.KindPage))
-	Route(a, Op{ID: "createAgentToken", Method: http.MethodPost, Path: "/api/apps/{app}/agent-tokens", Tag: tag, Summary: "Issue a token for one user's own agent", Role: auth.Minter, Status: http.StatusCreated}, a.mint(auth.KindAgent))
+	Route(a, Op{ID: "createPageToken", Method: http.MethodPost, Path: "/api/apps/{app}/page-tokens", Tag: tag, Summary: "Issue a token for one user's pages", Role: auth.Minter, Status: http.StatusCreated}, a.mintPageToken)
+	Route(a, Op{ID: "createAgentToken", Method: http.MethodPost, Path: "/api/apps/{app}/agent-tokens", Tag: tag, Summary: "Issue a token for one user's own agent", Role: auth.Minter, Status: http.StatusCreated}, a.mintAgentToken)
 	Route(a, Op{ID: "revokeUserTokens", Method: http.MethodPost, Path: "/api/apps/{app}/revocations", Tag: tag, Summary: "Revoke all of one user's tokens", Role: auth.Minter}, a.revokeUser)
 }
 
@@ -64,23 +64,34 @@ func (u AppUser) mintedFor(ctx context.Context, app string) (auth.Subject, error
 	return auth.Subject{App: app, Tenant: u.Tenant, User: u.User}, nil
 }
 
-type userTokenRequest struct {
+type pageTokenRequest struct {
 	AppUser
-	ExpiresIn string `json:"expiresIn,omitempty" doc:"By default 1h for a page token and 24h for an agent token." example:"15m"`
+	ExpiresIn string `json:"expiresIn,omitempty" doc:"1h by default, and 24h at most." example:"15m"`
 }
 
-func (a *API) mint(kind auth.Kind) func(context.Context, *appRequest[userTokenRequest]) (*JSON[auth.Issued], error) {
-	return func(ctx context.Context, in *appRequest[userTokenRequest]) (*JSON[auth.Issued], error) {
-		user, err := in.Body.mintedFor(ctx, in.App)
-		if err != nil {
-			return nil, err
-		}
-		lifetime, err := tokenLifetime(in.Body.ExpiresIn)
-		if err != nil {
-			return nil, err
-		}
-		return Reply(a.Auth.Mint(ctx, kind, user, lifetime))
+func (a *API) mintPageToken(ctx context.Context, in *appRequest[pageTokenRequest]) (*JSON[auth.Issued], error) {
+	user, err := in.Body.mintedFor(ctx, in.App)
+	if err != nil {
+		return nil, err
 	}
+	lifetime, err := tokenLifetime(in.Body.ExpiresIn)
+	if err != nil {
+		return nil, err
+	}
+	return Reply(a.Auth.Mint(ctx, auth.KindPage, user, lifetime))
+}
+
+type agentTokenRequest struct {
+	AppUser
+	AgentGrant
+}
+
+func (a *API) mintAgentToken(ctx context.Context, in *appRequest[agentTokenRequest]) (*JSON[auth.Issued], error) {
+	user, err := in.Body.mintedFor(ctx, in.App)
+	if err != nil {
+		return nil, err
+	}
+	return a.grant(ctx, user, in.Body.AgentGrant)
 }
 
 type revocation struct {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"net/http"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -62,6 +63,8 @@ func (a *API) admit(ctx context.Context, op Op, origin string) error {
 		return fault.New(fault.Forbidden, "this needs the %s role, and the token has the %s role", op.Role, p.Role)
 	case !op.Users && op.Role != PageOnly:
 		return fault.New(fault.Forbidden, "this needs a token with the %s role; page and agent tokens reach only their own user's work", op.Role)
+	case p.Scope == auth.ScopeRead && op.Method != http.MethodGet:
+		return auth.ErrReadOnly
 	case p.Kind == auth.KindPage && origin != "": // browsers name the origin on every cross-origin call
 		app, err := a.Auth.App(ctx, p.Subject.App)
 		if err != nil {

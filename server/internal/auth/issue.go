@@ -66,26 +66,41 @@ func (s *Service) CreateToken(ctx context.Context, n NewToken) (Issued, error) {
 // Mint issues a page or agent token for one user of a registered app. A lifetime
 // of 0 means the usual one for its kind.
 func (s *Service) Mint(ctx context.Context, kind Kind, user Subject, lifetime time.Duration) (Issued, error) {
+	return s.mint(ctx, Token{Kind: kind, App: user.App, Tenant: user.Tenant, User: user.User}, lifetime)
+}
+
+func (s *Service) mint(ctx context.Context, t Token, lifetime time.Duration) (Issued, error) {
 	var problems fault.Fields
-	checkName(&problems, "user", user.User)
-	checkName(&problems, "tenant", user.Tenant)
-	if strings.TrimSpace(user.User) == "" {
+	checkName(&problems, "name", t.Name)
+	checkName(&problems, "user", t.User)
+	checkName(&problems, "tenant", t.Tenant)
+	if t.Kind == KindAgent {
+		if t.Scope = cmp.Or(t.Scope, ScopeWrite); t.Scope != ScopeRead && t.Scope != ScopeWrite {
+			problems.Add("scope", "must be %s or %s", ScopeRead, ScopeWrite)
+		}
+	}
+	if strings.TrimSpace(t.User) == "" {
 		problems.Add("user", "must name the person who is signed in to the app")
 	}
-	life := lifetimes[kind]
+	life := lifetimes[t.Kind]
 	if lifetime = cmp.Or(lifetime, life.usual); lifetime <= 0 || lifetime > life.longest {
 		problems.Add("expiresIn", "must be positive and at most %.0fh", life.longest.Hours())
 	}
-	if err := problems.Err("the %s token cannot be issued", kind); err != nil {
+	if err := problems.Err("the %s token cannot be issued", t.Kind); err != nil {
 		return Issued{}, err
 	}
-	return s.issue(ctx, Token{Kind: kind, App: user.App, Tenant: user.Tenant, User: user.User}, lifetime)
+	return s.issue(ctx, t, lifetime)
 }
 
 func (s *Service) issue(ctx context.Context, t Token, lifetime time.Duration) (issued Issued, err error) {
 	err = s.db.Write(ctx, func(tx *store.Tx) (err error) {
 		if t.Kind == KindPage || t.Kind == KindAgent || t.Role == Minter {
 			if _, err := readApp(tx, t.App); err != nil {
+				return err
+			}
+		}
+		if t.Kind == KindAgent && From(ctx).Kind == KindPage {
+			if err := checkRoomForAgent(tx, t.Principal().Subject); err != nil {
 				return err
 			}
 		}

@@ -58,6 +58,7 @@ type Principal struct {
 	Name    string
 	Kind    Kind
 	Role    Role    // empty for page and agent tokens
+	Scope   Scope   // of an agent token
 	Subject Subject // of a page or agent token; a minter has only App
 }
 

@@ -35,6 +35,7 @@ type Token struct {
 	App       string    `json:"app,omitempty"`
 	Tenant    string    `json:"tenant,omitempty"`
 	User      string    `json:"user,omitempty"`
+	Scope     Scope     `json:"scope,omitempty" enum:"read,write" doc:"Of an agent token."`
 	CreatedBy string    `json:"createdBy"`
 	CreatedAt time.Time `json:"createdAt"`
 	ExpiresAt time.Time `json:"expiresAt,omitzero"`
@@ -45,7 +46,7 @@ type Token struct {
 
 // Principal returns who the token's holder is.
 func (t Token) Principal() Principal {
-	return Principal{TokenID: t.ID, Name: t.Name, Kind: t.Kind, Role: t.Role, Subject: Subject{t.App, t.Tenant, t.User}}
+	return Principal{TokenID: t.ID, Name: t.Name, Kind: t.Kind, Role: t.Role, Scope: t.Scope, Subject: Subject{t.App, t.Tenant, t.User}}
 }
 
 // The causes of a failed Authenticate.
@@ -55,10 +56,10 @@ var (
 	ErrRevoked      = fault.New(fault.Unauthenticated, "the token was revoked")
 )
 
-const tokenColumns = `id, kind, name, role, app, tenant, user_id, parent_id, created_by, created_at, expires_at, revoked_at`
+const tokenColumns = `id, kind, name, role, app, tenant, user_id, scope, parent_id, created_by, created_at, expires_at, revoked_at`
 
 func scanToken(row store.Row) (t Token, err error) {
-	err = row.Scan(&t.ID, &t.Kind, &t.Name, &t.Role, &t.App, &t.Tenant, &t.User, &t.parentID, &t.CreatedBy, &t.CreatedAt, &t.ExpiresAt, &t.RevokedAt)
+	err = row.Scan(&t.ID, &t.Kind, &t.Name, &t.Role, &t.App, &t.Tenant, &t.User, &t.Scope, &t.parentID, &t.CreatedBy, &t.CreatedAt, &t.ExpiresAt, &t.RevokedAt)
 	return t, err
 }
 
@@ -113,8 +114,8 @@ func insert(ctx context.Context, tx *store.Tx, t Token, lifetime time.Duration) 
 		t.ExpiresAt = t.CreatedAt.Add(lifetime)
 	}
 	secret := newSecret(t)
-	if _, err := tx.Exec(`INSERT INTO tokens (hash, `+tokenColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, NULL)`,
-		hash(secret), t.ID, t.Kind, t.Name, t.Role, t.App, t.Tenant, t.User, t.parentID, t.CreatedBy, t.CreatedAt, t.ExpiresAt); err != nil {
+	if _, err := tx.Exec(`INSERT INTO tokens (hash, `+tokenColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, NULL)`,
+		hash(secret), t.ID, t.Kind, t.Name, t.Role, t.App, t.Tenant, t.User, t.Scope, t.parentID, t.CreatedBy, t.CreatedAt, t.ExpiresAt); err != nil {
 		return Issued{}, err
 	}
 	// Short-lived tokens are made at every page load, so each new one clears away a

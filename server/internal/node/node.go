@@ -76,6 +76,7 @@ func (n *Node) openData(ctx context.Context) (err error) {
 func (n *Node) startServices(ctx context.Context) error {
 	n.API.Tokens()
 	n.API.Apps()
+	n.API.AgentTokens()
 
 	n.Catalog = catalog.New(n.DB, n.Bus)
 	n.onClose(n.Catalog.Close)

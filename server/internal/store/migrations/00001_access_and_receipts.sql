@@ -20,6 +20,7 @@ CREATE TABLE tokens (
     app        TEXT NOT NULL,
     tenant     TEXT NOT NULL,
     user_id    TEXT NOT NULL,
+    scope      TEXT NOT NULL, -- of an agent token
     parent_id  TEXT NOT NULL, -- for a console session, the token that signed in
     created_by TEXT NOT NULL,
     created_at BIGINT NOT NULL,
