@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 )
 
 // duration spells milliseconds to about three figures.
@@ -42,3 +45,8 @@ func person(tenant, user string) string {
 	}
 	return user + " (" + tenant + ")"
 }
+
+var english = message.NewPrinter(language.English)
+
+// figure spells a count with separators between its thousands.
+func figure(n int64) string { return english.Sprint(n) }

@@ -2,6 +2,7 @@ package console
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/pages"
@@ -15,6 +16,16 @@ func (c *Console) operating() {
 	c.route("GET /receipts/{id}", auth.Viewer, c.receipt)
 	c.route("GET /pages", auth.Viewer, c.tabList)
 	c.route("GET /pages/tab", auth.Viewer, c.tab)
-	c.mux.HandleFunc("GET /live/receipts", c.live(receipts.Topic))
-	c.mux.HandleFunc("GET /live/pages", c.live(pages.Topic))
+	c.mux.HandleFunc("GET /live/receipts", c.live(c.topic(receipts.Topic)))
+	c.mux.HandleFunc("GET /live/pages", c.live(c.topic(pages.Topic)))
+
+	c.route("GET /runs", auth.Viewer, c.runList)
+	c.route("GET /runs/{id}", auth.Viewer, c.runPage)
+	c.route("GET /runs/{id}/events/{event}", auth.Viewer, c.runEvent)
+	c.route("POST /runs/{id}/cancel", auth.Operator, c.cancelRun)
+	c.route("POST /runs/{id}/retry", auth.Operator, c.retryRun)
+	c.route("GET /inbox", auth.Viewer, c.inbox)
+	c.route("POST /runs/{id}/inputs/{input}", auth.Operator, c.answerQuestion)
+	c.mux.HandleFunc("GET /live/runs", c.live(every(time.Second)))
+	c.mux.HandleFunc("GET /live/runs/{id}", c.live(c.runFeed))
 }

@@ -76,6 +76,10 @@ func (e *Engine) Detail(ctx context.Context, run Record) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
+	return run.with(history)
+}
+
+func (run Record) with(history []Event) (_ Record, err error) {
 	last := history[len(history)-1]
 	run.Input = history[0].Value
 	if run.Status == Succeeded {

@@ -3,6 +3,8 @@
 import htmx from "htmx.org";
 import { enableCopying } from "./copy.ts";
 import { followNews } from "./live.ts";
+import { morph } from "./morph.ts";
+import { showStreamed } from "./stream.ts";
 import { localizeTimes } from "./time.ts";
 
 // The content security policy allows no eval, no inline script and no inline style.
@@ -14,7 +16,12 @@ Object.assign(htmx.config, {
   attributesToSettle: [],
 });
 
+htmx.defineExtension("morph", {
+  handleSwap: (style, region, fresh) => style === "morph" && morph(region as Element, fresh),
+});
+
 function enhance(): void {
+  showStreamed();
   localizeTimes();
   enableCopying();
 }

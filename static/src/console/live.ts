@@ -1,3 +1,5 @@
+import { addStreamed } from "./stream.ts";
+
 const sessionEnded = 4401;
 const longestPause = 10_000;
 
@@ -12,6 +14,7 @@ export function followNews(region: HTMLElement, refresh: () => void, pause = 250
     nextPause = 250;
     showState("good", "Live");
     if (data === "news") whenReleased(refresh);
+    else if (data !== "quiet") addStreamed(JSON.parse(data));
   };
   socket.onclose = ({ code }) => {
     if (code === sessionEnded) return location.reload();
