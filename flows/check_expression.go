@@ -30,6 +30,9 @@ type reader struct {
 	// inputs are the only fields that the input can have, or nil if it may have any.
 	inputs       []string
 	count, bytes int
+	// unknown counts the reads of names that do not exist. Each costs a search for
+	// the nearest, also when it repeats a problem that is listed already.
+	unknown int
 }
 
 func newReader(d *Definition, ps *Problems) *reader {
@@ -87,7 +90,7 @@ func (r *reader) expression(path, source string, at scope) *expr.Expression {
 		return nil
 	}
 	for _, read := range e.Reads() {
-		if !r.problems.full() {
+		if !r.problems.full() && r.unknown < MaxProblems {
 			r.read(path, read, at)
 		}
 	}
@@ -116,6 +119,7 @@ func (r *reader) read(path string, read []string, at scope) {
 	case "input":
 		if len(read) > 1 && r.inputs != nil {
 			if _, ok := slices.BinarySearch(r.inputs, read[1]); !ok {
+				r.unknown++
 				r.problems.Add(path, "reads the field %s of input, which inputSchema does not allow%s", quote(read[1]), suggest(read[1], r.inputs))
 			}
 		}
@@ -136,6 +140,7 @@ var resultFields, answerFields = []string{"output", "error"}, []string{"value", 
 func (r *reader) readNode(path, id string, fields []string, at scope) {
 	g := r.graph
 	if !g.has(r.problems, path, id) {
+		r.unknown++
 		return
 	}
 	switch {

@@ -95,8 +95,8 @@ func TestEveryMistakeIsReportedOnceWithItsPathAndFix(t *testing.T) {
 		{workflow(transform("a", "${item}"), ""), "nodes[0].value: reads item, which exists only in the input of a forEach"},
 		{workflow(transform("a", "${input.list.map(item, item)} $${item}"), "")},
 		{workflow(transform("a", "${input.x"), ""), "nodes[0].value: `${input.x`: has no closing }"},
-		{workflow(transform("a", "${input.nmae}"), "", `,"inputSchema":{"additionalProperties":false,"properties":{"name":{}}}`),
-			`nodes[0].value: reads the field "nmae" of input, which inputSchema does not allow; did you mean "name"?`},
+		{workflow(transform("a", "${input.nome}"), "", `,"inputSchema":{"additionalProperties":false,"properties":{"name":{}}}`),
+			`nodes[0].value: reads the field "nome" of input, which inputSchema does not allow; did you mean "name"?`},
 		{workflow(`{"id":"a","type":"human","inputType":"text","prompt":"?"}`, "", `,"outputs":"${nodes.a.output.text}"`), `outputs: reads "text", but the output of a human node`},
 
 		{node(`"type":"transform","value":null`)},

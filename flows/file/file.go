@@ -20,8 +20,14 @@ import (
 	"github.com/stepwell-run/stepwell/flows"
 )
 
-// MaxBytes bounds a file, both as it is written and with its aliases expanded.
-const MaxBytes = 16 << 20
+// Limits on one file. docs/limits.md states them for users.
+const (
+	// MaxBytes bounds it both as it is written and with its aliases expanded.
+	MaxBytes = 16 << 20
+	// MaxSeparators bounds the marks that can start a value, and so the parser's
+	// memory, which is some hundred bytes for each value.
+	MaxSeparators = 1_000_000
+)
 
 // Place is a position in a file. Lines and columns count characters from 1.
 type Place struct {
@@ -70,6 +76,9 @@ func Parse(name string, data []byte) (documents []Document, problems Problems) {
 	if err != nil || !utf8.Valid(text) {
 		return nil, refuse(newCursor(name, text).at(validPrefix(text)), "is not UTF-8 text; save the file as UTF-8")
 	}
+	if separators(text) > MaxSeparators {
+		return nil, refuse(Place{File: name}, "has more than %d lines, commas, list dashes and opening brackets, the limit; split it into several files", MaxSeparators)
+	}
 	roots, syntax := parse(name, text)
 	c := converter{file: name, left: MaxBytes}
 	for _, root := range roots {
@@ -89,6 +98,16 @@ func Parse(name string, data []byte) (documents []Document, problems Problems) {
 		}
 	}
 	return documents, append(problems, syntax...)
+}
+
+// Fits reports whether a text, as it is written, is within the limits on one file.
+func Fits(text []byte) bool { return len(text) <= MaxBytes && separators(text) <= MaxSeparators }
+
+func separators(text []byte) (count int) {
+	for _, mark := range []string{",", "[", "{", "- ", "? "} {
+		count += bytes.Count(text, []byte(mark))
+	}
+	return count + max(bytes.Count(text, []byte("\n")), bytes.Count(text, []byte("\r")))
 }
 
 func validPrefix(text []byte) (length int) {

@@ -125,7 +125,7 @@ func TestBlowUpsAreRefused(t *testing.T) {
 	refused(t, "f", "- &big {a: "+strings.Repeat("x", 1<<20)+"}\n"+strings.Repeat("- *big\n", 10_000), "takes the file past 16 MiB")
 	refused(t, "f", "a: &a [*a]", "nests more than 64")
 	refused(t, "f", "a: &a {<<: *a}", "nests more than 64")
-	refused(t, "f", "a: "+strings.Repeat("[", 1<<20), "f:1:", "depth")
+	refused(t, "f", "a: "+strings.Repeat("[", 500_000), "f:1:", "depth")
 }
 
 func TestLimitsHoldJustUnderAndJustOver(t *testing.T) {
@@ -135,6 +135,7 @@ func TestLimitsHoldJustUnderAndJustOver(t *testing.T) {
 		refusal string
 	}{
 		{file.MaxBytes, func(n int) string { return `{"a":1}` + strings.Repeat(" ", n-7) }, "f: is larger than 16 MiB"},
+		{file.MaxSeparators, func(n int) string { return `{"a":1}` + strings.Repeat("\r\n", n-1) }, "has more than 1000000 lines"},
 		{flows.MaxDefinitionBytes, func(n int) string { return "a: " + strings.Repeat("x", n-len(`{"a":""}`)) }, "is larger than 4 MiB"},
 		{flows.MaxDepth, func(n int) string { return "a: " + strings.Repeat("[", n-1) + strings.Repeat("]", n-1) }, "f:1:67: nests more than 64"},
 		{flows.MaxDepth, func(n int) string { return "[" + strings.Repeat(`{"a":`, n) + "1" + strings.Repeat("}", n) + "]" }, "nests more than 64"},

@@ -98,6 +98,9 @@ func plan(ctx context.Context, server Server, resources []*Resource, options Opt
 			return nil, err
 		}
 		plans[i], p.changing[r], problems = steps, steps != nil, append(problems, r.locate(err)...)
+		if len(problems) >= flows.MaxProblems {
+			break
+		}
 	}
 	if problems != nil {
 		return nil, problems
@@ -118,6 +121,9 @@ func (p *planner) checkUses(ctx context.Context, r *Resource) (err error) {
 		}
 		if lack != "" {
 			problems.Add(use.Path, "%s", lack)
+		}
+		if len(problems) >= flows.MaxProblems {
+			break
 		}
 	}
 	if problems != nil {

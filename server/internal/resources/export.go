@@ -68,8 +68,8 @@ func (e *exporter) format() ([]byte, error) {
 		}
 	}
 	text := bytes.Join(texts, []byte("---\n"))
-	if len(text) > file.MaxBytes {
-		e.notes = append(e.notes, fmt.Sprintf("this is more than the %d MiB that one file may hold; split it at a --- line", file.MaxBytes>>20))
+	if !file.Fits(text) {
+		e.notes = append(e.notes, "this is more than one file may hold; split it at a --- line before you apply it")
 	}
 	return text, nil
 }
