@@ -23,6 +23,7 @@ test: fresh lint ## Install what is missing, then run every check and test
 
 lint: $(NPM) $(GOLANGCI_LINT) ## Run golangci-lint, Biome and tsc
 	$(GOLANGCI_LINT) run ./...
+	cd bench/server && $(abspath $(GOLANGCI_LINT)) run ./...
 	GOOS=wasip1 GOARCH=wasm go vet ./wasm
 	npx biome ci --error-on-warnings
 	npx tsc

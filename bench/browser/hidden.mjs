@@ -11,7 +11,11 @@ export async function hidden(stage) {
     executablePath: chromiumPath(),
     userDataDir: join(stage.scratch, "hidden"),
     args: process.getuid?.() === 0 ? ["--no-sandbox"] : [],
-    ignoreDefaultArgs: ["--disable-background-timer-throttling", "--disable-backgrounding-occluded-windows", "--disable-renderer-backgrounding"],
+    ignoreDefaultArgs: [
+      "--disable-background-timer-throttling",
+      "--disable-backgrounding-occluded-windows",
+      "--disable-renderer-backgrounding",
+    ],
   });
   try {
     const [other] = await browser.pages();
@@ -22,12 +26,22 @@ export async function hidden(stage) {
       await front.bringToFront();
       await page.evaluate(resetDesk);
       await sleep(100);
-      if ((await page.evaluate(() => document.hidden)) !== (front === other)) throw new Error("the tab is not hidden as asked");
+      if ((await page.evaluate(() => document.hidden)) !== (front === other))
+        throw new Error("the tab is not hidden as asked");
       return page.evaluate(timeFlow, `${front === other} ${round}`);
     };
     const [visible, unseen] = await interleave([behind(page), behind(other)], 21);
     const ratio = unseen / visible;
-    return [{ work: "Order flow in a hidden tab", ours: ms(unseen), peer: `visible ${ms(visible)}`, ratio: times(ratio), target: "within 2x", met: ratio <= 2 }];
+    return [
+      {
+        work: "Order flow in a hidden tab",
+        ours: ms(unseen),
+        peer: `visible ${ms(visible)}`,
+        ratio: times(ratio),
+        target: "within 2x",
+        met: ratio <= 2,
+      },
+    ];
   } finally {
     await browser.close();
   }

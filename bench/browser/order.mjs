@@ -9,7 +9,10 @@ async function timeScript(page, note) {
   await page.click("#SO-1002 button");
   await page.fill("#note", note);
   await page.click("#save");
-  await page.waitForFunction((text) => !document.querySelector("#note") && document.querySelector("#SO-1002 .note").textContent === text, note);
+  await page.waitForFunction(
+    (text) => !document.querySelector("#note") && document.querySelector("#SO-1002 .note").textContent === text,
+    note,
+  );
   return performance.now() - started;
 }
 
@@ -22,7 +25,10 @@ async function race(stage, saveMs, rounds) {
     await sleep(60);
     return run(round);
   };
-  const contenders = [(round) => page.evaluate(timeFlow, `flow ${round}`), (round) => timeScript(page, `script ${round}`)];
+  const contenders = [
+    (round) => page.evaluate(timeFlow, `flow ${round}`),
+    (round) => timeScript(page, `script ${round}`),
+  ];
   const medians = await interleave(contenders.map(afresh), rounds);
   await page.close();
   return medians;

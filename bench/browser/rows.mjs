@@ -30,5 +30,14 @@ export async function rows(stage) {
   const [few, many] = await interleave(contenders, 15);
   await Promise.all(pages.map((page) => page.close()));
   const ratio = many / few;
-  return [{ work: "One call, 10,000 rows declared", ours: ms(many), peer: `100 rows ${ms(few)}`, ratio: times(ratio), target: "within 2x", met: ratio <= 2 }];
+  return [
+    {
+      work: "One call, 10,000 rows declared",
+      ours: ms(many),
+      peer: `100 rows ${ms(few)}`,
+      ratio: times(ratio),
+      target: "within 2x",
+      met: ratio <= 2,
+    },
+  ];
 }

@@ -11,7 +11,9 @@ async function sizeOnWire(url) {
 export async function sizes({ url }) {
   const loader = await (await fetch(`${url}/stepwell.js`)).text();
   const part = (pattern) => `${url}/${loader.match(pattern)[0]}`;
-  const imported = [...loader.matchAll(/(?:from|import)\s*"\.\/(stepwell\/[^"]+)"/g)].map(([, path]) => `${url}/${path}`);
+  const imported = [...loader.matchAll(/(?:from|import)\s*"\.\/(stepwell\/[^"]+)"/g)].map(
+    ([, path]) => `${url}/${path}`,
+  );
   const row = async (work, urls, limit) => {
     const size = (await Promise.all(urls.map(sizeOnWire))).reduce((sum, each) => sum + each) / 1000;
     return { work, ours: `${size.toFixed(1)} KB`, target: limit && `${limit} KB`, met: limit && size <= limit };

@@ -29,7 +29,9 @@ export async function startStage() {
     server.stderr.on("data", hear);
     server.on("exit", () => reject(new Error(`the server exited: ${printed}`)));
   });
-  const token = execFileSync(binary, ["token", "create", "--role", "admin", "--data", data], { encoding: "utf8" }).trim();
+  const token = execFileSync(binary, ["token", "create", "--role", "admin", "--data", data], {
+    encoding: "utf8",
+  }).trim();
   const profile = await chromium.launchPersistentContext(join(scratch, "profile"), { executablePath: chromiumPath() });
 
   return {

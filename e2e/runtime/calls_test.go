@@ -114,3 +114,11 @@ func TestAPolicyThatBlocksWasmIsNamed(t *testing.T) {
 	call(t, tab, `sw.execute("a")`, "RUNTIME_UNAVAILABLE none", "'wasm-unsafe-eval' to script-src")
 	expect(t, tab, `Promise.all([sw.ready, fetch("/stepwell.js").then((r) => r.ok)])`, []bool{false, true})
 }
+
+func TestAFailedDownloadIsTriedAgainAtTheNextCall(t *testing.T) {
+	tab := openPage(t, "", `const { fetch } = window;
+		window.fetch = (url) => window.reachable ? fetch(url) : Promise.reject(new TypeError("Failed to fetch"));
+		sw.action({ id: "a", run() {} });`)
+	call(t, tab, `sw.execute("a")`, "RUNTIME_UNAVAILABLE none", "could not be loaded")
+	call(t, tab, `(window.reachable = true, sw.execute("a"))`, "ok")
+}

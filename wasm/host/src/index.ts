@@ -23,11 +23,13 @@ export function createStepwell(options: Options = {}): Stepwell {
   const emit = <K extends keyof Events>(type: K, detail: Events[K]): boolean =>
     listeners.dispatchEvent(new CustomEvent(type, { detail }));
 
-  const { loading, hurry } = load({ options, page, emit, signal: closing.signal });
-  const withHost = <T>(use: (host: Host) => Promise<T>, otherwise: (reason: string) => T): Promise<T> => {
-    hurry();
-    return loading.then(use).catch((error: Error) => otherwise(error.message));
-  };
+  const loadHost = load({ options, page, emit, signal: closing.signal }, () => {
+    if (options.webmcp !== false) void offerToBrowser(sw, closing.signal);
+  });
+  const withHost = <T>(use: (host: Host) => Promise<T>, otherwise: (reason: string) => T): Promise<T> =>
+    loadHost()
+      .then(use)
+      .catch((error: Error) => otherwise(error.message));
 
   const execute = (id: string, args?: Args, callOptions?: CallOptions): Promise<Receipt> => {
     const call = callOf(id, args, callOptions ?? {});
@@ -77,11 +79,6 @@ export function createStepwell(options: Options = {}): Stepwell {
       );
     },
   };
-  if (options.webmcp !== false)
-    void loading.then(
-      () => offerToBrowser(sw, closing.signal),
-      () => {},
-    );
   return sw;
 }
 

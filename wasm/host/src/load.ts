@@ -7,28 +7,34 @@ import { carrySession } from "./session.ts";
 
 let activity: Activity | undefined;
 
-/** Starts the host once the page has loaded, or when `hurry` is called. `loading` rejects with why it could not. */
-export function load(given: Omit<Shared, "activity" | "session">): { loading: Promise<Host>; hurry: () => void } {
-  let hurry = (): void => {};
-  if (typeof document === "undefined") {
-    const loading = Promise.reject(new Error("the runtime needs a browser page."));
-    loading.catch(() => {}); // rendering on a server is no fault
-    return { loading, hurry };
-  }
+/**
+ * Starts the host once the page has loaded. The function that it returns gives the host, and starts it at once
+ * if need be. That rejects with why it could not, and tries again the next time.
+ */
+export function load(given: Omit<Shared, "activity" | "session">, onLoaded: () => void): () => Promise<Host> {
+  if (typeof document === "undefined") return () => Promise.reject(new Error("the runtime needs a browser page."));
   activity ??= new Activity();
-  const shared = { ...given, activity, session: carrySession(given.options.app ?? "", given.signal) };
-  const loading = new Promise<void>((start) => {
-    hurry = start;
-    if (document.readyState === "complete") setTimeout(hurry);
-    else addEventListener("load", () => start(), { signal: given.signal });
-  })
-    .then(() => Promise.all([import("./host/host.ts"), fetchEngine()]))
-    .then(
-      ([{ Host }, module]) => new Host(module, shared),
-      (error: unknown) => Promise.reject(new Error(explain(error))),
+  const { options, signal } = given;
+  const shared = { ...given, activity, session: carrySession(options.app ?? "", signal) };
+  let loading: Promise<Host> | undefined;
+  const host = (): Promise<Host> => {
+    loading ??= Promise.all([import("./host/host.ts"), fetchEngine()]).then(
+      ([{ Host }, module]) => {
+        onLoaded();
+        return new Host(module, shared);
+      },
+      (error: unknown) => {
+        loading = undefined;
+        console.error(`Stepwell: ${explain(error)}`);
+        throw new Error(explain(error));
+      },
     );
-  loading.catch((error: Error) => console.error(`Stepwell: ${error.message}`));
-  return { loading, hurry };
+    return loading;
+  };
+  const start = (): void => void host().catch(() => {}); // it has been reported
+  if (document.readyState === "complete") setTimeout(start);
+  for (const type of ["load", "online"]) addEventListener(type, start, { signal });
+  return host;
 }
 
 /** Mirrors the tools into WebMCP. A browser without it never fetches that code. */
