@@ -31,9 +31,15 @@ const wanted = new Map([
     plugins: [runtimeFromServer],
   })),
   ...(await bundle({
-    entryPoints: ["console/console.ts", "console/console.css", "console/icon.svg", "graph/picture.ts"].map(
-      (name) => `static/src/${name}`,
-    ),
+    entryPoints: [
+      "console/console.ts",
+      "console/console.css",
+      "console/icon.svg",
+      "graph/picture.ts",
+      "editor/editor.ts",
+      "editor/editor.css",
+      "editor/canvas.tsx",
+    ].map((name) => `static/src/${name}`),
     entryNames: "[name]",
     outdir: "static/console",
     loader: { ".svg": "copy" },

@@ -49,6 +49,7 @@ type FlowDetails struct {
 	Shown, YAML string
 	// Versions are the highest first.
 	Versions []FlowRelease
+	Runs     []Run
 	Refusal  Form
 }
 

@@ -9,18 +9,18 @@ import (
 	"github.com/stepwell-run/stepwell/flows"
 	"github.com/stepwell-run/stepwell/server/internal/catalog"
 	"github.com/stepwell-run/stepwell/server/internal/draft"
+	"github.com/stepwell-run/stepwell/server/internal/runs"
 	"github.com/stepwell-run/stepwell/templates"
 )
+
+// latestRuns is how many runs a flow's page lists.
+const latestRuns = 5
 
 func (c *Console) flowList(r *http.Request) (templ.Component, error) {
 	list := templates.FlowList{Search: filter(r, "search"), Kind: filter(r, "kind"), System: filter(r, "system") != "", After: filter(r, "after")}
 	found, err := c.Catalog.Flows(r.Context(), catalog.FlowFilter{System: list.System, Kind: flows.Kind(list.Kind), Search: list.Search}, list.After, pageSize+1)
-	if len(found) > pageSize {
-		found, list.Next = found[:pageSize], found[pageSize-1].ID
-	}
-	for _, flow := range found {
-		list.Flows = append(list.Flows, flowSummary(flow))
-	}
+	found, list.Next = firstPage(found, func(flow catalog.FlowRecord) string { return flow.ID })
+	list.Flows = viewsOf(found, flowSummary)
 	return templates.Flows(list), err
 }
 
@@ -48,6 +48,11 @@ func (c *Console) flowDetails(r *http.Request, version string) (d templates.Flow
 	if d.Versions, err = c.releases(r.Context(), record.ID); err != nil {
 		return d, err
 	}
+	latest, err := c.Runs.List(r.Context(), runs.Filter{FlowID: record.ID, Limit: latestRuns})
+	if err != nil {
+		return d, err
+	}
+	d.Runs = viewsOf(latest, runView)
 	d.YAML, err = draft.YAML(draft.Of(d.Flow).JSON)
 	return d, err
 }

@@ -48,25 +48,18 @@ func (c *Console) namesOf(ctx context.Context, kind string) ([]string, error) {
 	switch kind {
 	case "agent":
 		agents, err := c.Catalog.Agents(ctx, "", maxOffered)
-		return pluck(agents, func(a catalog.AgentRecord) string { return a.Name }), err
+		return viewsOf(agents, func(a catalog.AgentRecord) string { return a.Name }), err
 	case "flow":
 		all, err := c.Catalog.Flows(ctx, catalog.FlowFilter{}, "", maxOffered)
-		return pluck(all, func(f catalog.FlowRecord) string { return f.ID }), err
+		return viewsOf(all, func(f catalog.FlowRecord) string { return f.ID }), err
 	case "tool":
 		all, err := c.Tools.List(ctx, "", maxOffered)
-		return pluck(all, func(t tools.ToolEntry) string { return t.Name }), err
+		return viewsOf(all, func(t tools.ToolEntry) string { return t.Name }), err
 	case "app":
 		apps, err := c.Auth.Apps(ctx, "", maxOffered)
-		return pluck(apps, func(a auth.App) string { return a.Name }), err
+		return viewsOf(apps, func(a auth.App) string { return a.Name }), err
 	}
 	return nil, nil
-}
-
-func pluck[T any](all []T, name func(T) string) (names []string) {
-	for _, each := range all {
-		names = append(names, name(each))
-	}
-	return names
 }
 
 func (k *knownThings) Catalogue(app string) page.Catalogue {

@@ -4,6 +4,7 @@ import htmx from "htmx.org";
 import { enableCopying } from "./copy.ts";
 import { followNews } from "./live.ts";
 import { morph } from "./morph.ts";
+import { pickRange } from "./picks.ts";
 import { showStreamed } from "./stream.ts";
 import { localizeTimes } from "./time.ts";
 
@@ -28,6 +29,7 @@ function enhance(): void {
 
 enhance();
 document.querySelector(".sidebar [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+document.addEventListener("click", pickRange);
 document.addEventListener("htmx:afterSwap", enhance);
 document.addEventListener("DOMContentLoaded", () => {
   const region = document.getElementById("live");

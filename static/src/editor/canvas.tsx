@@ -64,7 +64,6 @@ function Canvas({ picture, selected, ask }: Props): ReactNode {
       multiSelectionKeyCode={null}
       selectNodesOnDrag={false}
       nodeDragThreshold={4}
-      nodeClickDistance={4}
       connectionRadius={48}
       minZoom={0.05}
       attributionPosition="bottom-right"

@@ -30,13 +30,30 @@ export function shorten(text: string, most: number): string {
 
 export const labelOf = (arrow: Arrow): string => shorten(arrow.label ?? "", 30);
 
+/** The way of an arrow, and the middle of its label. */
+export interface Route {
+  arrow: Arrow;
+  points: Point[];
+  label: Point;
+}
+
+/** A line through the first and last points, which bends towards those between. */
+export function curve(points: Point[]): string {
+  const steps = points.map(({ x, y }, i) => {
+    const next = points[i + 1];
+    if (i === 0 || !next) return `${i ? "L" : "M"}${x} ${y}`;
+    return `Q${x} ${y} ${(x + next.x) / 2} ${(y + next.y) / 2}`;
+  });
+  return steps.join("");
+}
+
 export interface Arrangement {
   width: number;
   height: number;
   /** The top left corner of each box. */
   corners: Point[];
-  /** The way of each arrow whose ends exist, and the middle of its label. */
-  routes: { arrow: Arrow; points: Point[]; label: Point }[];
+  /** One for each arrow whose ends exist. */
+  routes: Route[];
 }
 
 /** Lays a picture out from top to bottom. */
@@ -62,7 +79,7 @@ export function arrange({ boxes, arrows }: Picture): Arrangement {
     }),
     routes: edges.map(({ arrow, edge }) => {
       const { points, x, y } = graph.edge(edge);
-      return { arrow, points, label: { x, y } };
+      return { arrow, points, label: { x: x ?? 0, y: y ?? 0 } };
     }),
   };
 }

@@ -1,6 +1,6 @@
 // <flow-picture> draws the flow in its data-picture attribute, and again whenever that changes.
 
-import { type Arrangement, arrange, type Box, boxSize, labelOf, type Picture, type Point, shorten } from "./layout.ts";
+import { arrange, type Box, boxSize, curve, labelOf, type Picture, type Point, type Route, shorten } from "./layout.ts";
 
 const statusWords: Record<string, string> = { good: "done", bad: "failed", warn: "waiting", busy: "running" };
 
@@ -11,17 +11,7 @@ function shape(name: string, attributes: Record<string, string | number>, ...chi
   return element;
 }
 
-/** A line through the first and last points, which bends towards those between. */
-function curve(points: Point[]): string {
-  const steps = points.map(({ x, y }, i) => {
-    const next = points[i + 1];
-    if (i === 0 || !next) return `${i ? "L" : "M"}${x} ${y}`;
-    return `Q${x} ${y} ${(x + next.x) / 2} ${(y + next.y) / 2}`;
-  });
-  return steps.join("");
-}
-
-function drawArrow({ arrow, points, label }: Arrangement["routes"][number]): SVGElement {
+function drawArrow({ arrow, points, label }: Route): SVGElement {
   const line = shape("path", { d: curve(points), "marker-end": "url(#arrowhead)" });
   const group = shape("g", { class: arrow.dashed ? "arrow dashed" : "arrow" }, line);
   if (arrow.label) group.append(shape("title", {}, arrow.label), shape("text", { ...label }, labelOf(arrow)));
