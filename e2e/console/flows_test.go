@@ -100,7 +100,8 @@ func TestReceiptsBecomeAFlowThatRunsInTheDemo(t *testing.T) {
 	fill(t, console, "params[1]", "note")
 	d := designer{console, t}
 	d.press("Create the draft")
-	d.press("Add filter_all")
+	d.Click(".offers [data-value=filter_all]")
+	d.settled()
 	d.WaitUntil(`document.querySelector(` + browser.Quote(named("definition.steps[2].args.text")) + `).value === "{{note}}"`)
 	inspect(t, console, "page-flow")
 

@@ -49,7 +49,11 @@ func inspect(t *testing.T, tab *browser.Tab, name string) {
 // press clicks the visible button or link that has the text or the label.
 func press(t *testing.T, tab *browser.Tab, text string) {
 	t.Helper()
-	tab.ClickElement(`document.readyState === "complete" && [...document.querySelectorAll(":popover-open, dialog[open]"), document].map((within) =>
+	// A page that is on its way out may have a button of the same name.
+	tab.WaitUntil(`!window.leaving && (window.onclick = ({ target, defaultPrevented }) => {
+		window.leaving = !defaultPrevented && !!target.closest("a[href^='/']:not([target], [download])");
+	})`)
+	tab.ClickElement(`!window.leaving && document.readyState === "complete" && [...document.querySelectorAll(":popover-open, dialog[open]"), document].map((within) =>
 		[...within.querySelectorAll("a, button:enabled, summary")].find((e) =>
 			e.checkVisibility() && [e.innerText.trim(), e.ariaLabel].includes(` + browser.Quote(text) + `))).find(Boolean)`)
 }
