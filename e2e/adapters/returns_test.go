@@ -76,6 +76,7 @@ func TestFlowAcrossThreePagesGivesOneReceipt(t *testing.T) {
 	shoot(tab, "returns-filed")
 
 	console := browser.Open(t, s.SignInURL)
+	console.Navigate(s.URL + "/receipts")
 	console.Navigate(s.URL + "/receipts/" + receipts(1).Field("value.0.id").String())
 	console.WaitText("start_return@SO-2002")
 	console.WaitText("submit_return")

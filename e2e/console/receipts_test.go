@@ -22,6 +22,7 @@ import (
 func TestConsoleFollowsTheDemoWithoutReloading(t *testing.T) {
 	s := server.Start(t, "--demo")
 	console := browser.Open(t, s.SignInURL)
+	press(t, console, "Receipts")
 	console.WaitText("No receipts yet")
 	console.WaitText(s.URL + "/stepwell.js")
 	console.WaitText("Live")
@@ -128,6 +129,7 @@ func TestConsoleShowsMarkupAsText(t *testing.T) {
 func TestConsoleSnippetsLeadToAFirstReceipt(t *testing.T) {
 	s := server.Start(t)
 	console := browser.Open(t, s.SignInURL)
+	press(t, console, "Receipts")
 	snippets := browser.Eval[[]string](console, `[...document.querySelectorAll(".start pre")].map((e) => e.textContent)`)
 	app := httptest.NewUnstartedServer(nil)
 	defer app.Close()

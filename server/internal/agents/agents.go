@@ -37,6 +37,8 @@ type Runner struct {
 	Models *models.Profiles
 	Tools  *tools.Service
 	Pages  *pagestep.Driver
+	// OnTokens is told what each model call used. It must not block.
+	OnTokens func(int64)
 }
 
 // Speaker is one agent in one conversation, with what it has used so far. It

@@ -25,6 +25,9 @@ func (a *Runner) Metered(ctx context.Context, r *runs.Run, call func() (int64, e
 		}
 	}
 	tokens, err := call()
+	if err == nil {
+		a.OnTokens(tokens)
+	}
 	if err != nil || len(budgets) == 0 {
 		return err
 	}

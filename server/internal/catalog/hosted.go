@@ -41,3 +41,8 @@ func (c *Catalog) announceHosted(tx *store.Tx, apps ...string) {
 		}
 	}
 }
+
+// ActiveWithPageSteps returns the active versions that may name a page's actions, in order of flow.
+func (c *Catalog) ActiveWithPageSteps(ctx context.Context) ([]FlowVersion, error) {
+	return store.All(c.db.Read(ctx), scanVersion, selectVersions+` WHERE v.version = f.active_version AND v.definition LIKE '%"page"%' ORDER BY v.flow_id`)
+}

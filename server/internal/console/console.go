@@ -18,11 +18,13 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/bus"
 	"github.com/stepwell-run/stepwell/server/internal/catalog"
 	"github.com/stepwell-run/stepwell/server/internal/fault"
+	"github.com/stepwell-run/stepwell/server/internal/insight"
 	"github.com/stepwell-run/stepwell/server/internal/models"
 	"github.com/stepwell-run/stepwell/server/internal/pages"
 	"github.com/stepwell-run/stepwell/server/internal/receipts"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 	"github.com/stepwell-run/stepwell/server/internal/tools"
+	"github.com/stepwell-run/stepwell/server/internal/work"
 	"github.com/stepwell-run/stepwell/templates"
 )
 
@@ -42,6 +44,8 @@ type Console struct {
 	Runs     *runs.Engine
 	Models   *models.Profiles
 	Tools    *tools.Service
+	Insight  *insight.Observer
+	Work     *work.Items
 	Bus      bus.Bus
 	Files    *assets.Files
 	Log      *slog.Logger

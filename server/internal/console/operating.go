@@ -1,7 +1,6 @@
 package console
 
 import (
-	"net/http"
 	"time"
 
 	"github.com/stepwell-run/stepwell/server/internal/auth"
@@ -11,7 +10,10 @@ import (
 
 // operating adds the pages where work is watched and the server is set up.
 func (c *Console) operating() {
-	c.mux.Handle("GET /{$}", http.RedirectHandler(c.Prefix+"/receipts", http.StatusFound))
+	c.route("GET /{$}", auth.Viewer, c.overview)
+	c.route("GET /flows/{id}/health", auth.Viewer, c.flowHealth)
+	c.mux.HandleFunc("GET /live/overview", c.live(every(2*time.Second)))
+
 	c.route("GET /receipts", auth.Viewer, c.receiptList)
 	c.route("GET /receipts/{id}", auth.Viewer, c.receipt)
 	c.route("GET /pages", auth.Viewer, c.tabList)

@@ -50,7 +50,7 @@ func destination(r *http.Request) string {
 	if next := r.URL.Query().Get("next"); consolePath.MatchString(next) {
 		return next
 	}
-	return "/receipts"
+	return "/"
 }
 
 func (c *Console) signInForm(w http.ResponseWriter, r *http.Request) {

@@ -14,6 +14,7 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/catalog"
 	"github.com/stepwell-run/stepwell/server/internal/console"
 	"github.com/stepwell-run/stepwell/server/internal/demo"
+	"github.com/stepwell-run/stepwell/server/internal/insight"
 	"github.com/stepwell-run/stepwell/server/internal/models"
 	"github.com/stepwell-run/stepwell/server/internal/pages"
 	"github.com/stepwell-run/stepwell/server/internal/pagestep"
@@ -21,6 +22,7 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 	"github.com/stepwell-run/stepwell/server/internal/store"
 	"github.com/stepwell-run/stepwell/server/internal/tools"
+	"github.com/stepwell-run/stepwell/server/internal/work"
 	"github.com/stepwell-run/stepwell/static"
 )
 
@@ -38,6 +40,7 @@ type Node struct {
 
 	Catalog  *catalog.Catalog
 	Receipts *receipts.Ledger
+	Insight  *insight.Observer
 	Pages    *pages.Hub
 	Models   *models.Profiles
 	Tools    *tools.Service
@@ -85,7 +88,9 @@ func (n *Node) startServices(ctx context.Context) error {
 	n.API.Entries(n.Catalog)
 
 	n.Receipts = receipts.NewLedger(n.DB, n.Bus)
-	n.Pages = pages.NewHub(pages.Config{Auth: n.Auth, Receipts: n.Receipts, Bus: n.Bus, Log: n.Log, HostedFlows: n.Catalog.HostedFlows})
+	n.Insight = insight.New(insight.Config{DB: n.DB, Catalog: n.Catalog, Receipts: n.Receipts, Log: n.Log})
+	n.onClose(n.Insight.Close)
+	n.Pages = pages.NewHub(pages.Config{Observer: n.Insight, Auth: n.Auth, Receipts: n.Receipts, Bus: n.Bus, Log: n.Log, HostedFlows: n.Catalog.HostedFlows})
 	n.onClose(n.Pages.Close)
 	n.API.Receipts(n.Receipts)
 	n.API.Pages(n.Pages)
@@ -122,7 +127,7 @@ func (n *Node) mount(ctx context.Context, mux *http.ServeMux) error {
 
 func (n *Node) mountConsole(mux *http.ServeMux, files *assets.Files) error {
 	c := &console.Console{
-		Catalog: n.Catalog, Runs: n.Runs, Models: n.Models, Tools: n.Tools,
+		Catalog: n.Catalog, Runs: n.Runs, Models: n.Models, Tools: n.Tools, Insight: n.Insight, Work: &work.Items{DB: n.DB, Catalog: n.Catalog, Runs: n.Runs},
 		Auth: n.Auth, Receipts: n.Receipts, Pages: n.Pages, Bus: n.Bus, Files: files, Log: n.Log,
 		Origin: n.Address.Origin, Prefix: n.Address.Prefix, Demo: n.Demo, Stopping: n.stopping,
 	}

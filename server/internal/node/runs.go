@@ -17,11 +17,11 @@ const runGrace = 10 * time.Second
 
 // startRuns puts the engine together with every kind of flow, and resumes unfinished runs.
 func (n *Node) startRuns(ctx context.Context) error {
-	n.Runs = runs.New(n.DB, n.Bus, runs.Options{Log: n.Log})
+	n.Runs = runs.New(n.DB, n.Bus, runs.Options{OnEnd: n.Insight.RunEnded, Log: n.Log})
 	n.PageSteps = pagestep.New(n.Pages, n.Runs, n.Log)
 	n.onClose(n.PageSteps.Close)
 
-	runner := &agents.Runner{DB: n.DB, Models: n.Models, Tools: n.Tools, Pages: n.PageSteps}
+	runner := &agents.Runner{DB: n.DB, Models: n.Models, Tools: n.Tools, Pages: n.PageSteps, OnTokens: n.Insight.TokensUsed}
 	kinds.Register(n.Runs, kinds.Hooks{Agent: runner.Agent, Tool: runner.Tool, Pages: n.PageSteps})
 	orchestration.Register(n.Runs, runner)
 

@@ -17,7 +17,7 @@ func TestHostedFlowsArriveOnConnectingAndOnEachChange(t *testing.T) {
 	var hosted atomic.Value
 	hosted.Store([]page.Flow{{Action: page.Action{ID: "refund"}}})
 	hub := pages.NewHub(pages.Config{
-		Auth: s.Node.Auth, Receipts: s.Node.Receipts, Bus: s.Node.Bus, Log: s.Node.Log,
+		Auth: s.Node.Auth, Receipts: s.Node.Receipts, Observer: s.Node.Insight, Bus: s.Node.Bus, Log: s.Node.Log,
 		HostedFlows: func(context.Context, string) ([]page.Flow, error) { return hosted.Load().([]page.Flow), nil },
 	})
 	defer hub.Close()

@@ -155,6 +155,7 @@ func (s *socket) handle(m wire.Message, frame []byte) error {
 		if m.Catalogue == nil {
 			return fault.New(fault.Malformed, "a catalogue frame has no catalogue")
 		}
+		s.hub.config.Observer.Declared(s.tab.App, *m.Catalogue)
 		b.Publish(Topic, encode(presence{Tab: s.tab, Catalogue: encode(m.Catalogue)}))
 		b.Publish(offersTopic, encode(s.tab.Subject))
 	case wire.Progress, wire.Result:
@@ -184,6 +185,7 @@ func (s *socket) record(batch []receipts.Delivery) {
 			s.reject(d.ID, "another user's receipt has this id")
 			continue
 		}
+		config.Observer.Received(s.tab.App, d.Body)
 		if ack.IDs = append(ack.IDs, d.ID); d.CallID != "" {
 			config.Bus.Publish(fromTab(s.tab.Connection), encode(wire.Message{Type: wire.Ack, ID: d.CallID}))
 			config.Bus.Publish(offersTopic, encode(s.tab.Subject))

@@ -60,6 +60,16 @@ func (a *activation) writeOutcome(tx *store.Tx, result outcome) error {
 	return err
 }
 
+// Ending is how a run ended.
+type Ending struct {
+	FlowID string
+	Child  bool
+	Status Status
+	At     time.Time
+	// Worked leaves out the time that it waited.
+	Worked time.Duration
+}
+
 // end gives a live run its last status and its last event.
 func (e *Engine) end(tx *store.Tx, runID string, result outcome, worked time.Duration) error {
 	event := newEvent(result.status.endEvent(), "", nil, result.output)
@@ -73,8 +83,12 @@ func (e *Engine) end(tx *store.Tx, runID string, result outcome, worked time.Dur
 		return cmp.Or[error](err, errLost)
 	}
 	var last int64 // SQLite reads it faster like this than through RETURNING
-	if err := tx.QueryRow(`SELECT last_event FROM runs WHERE id = $1`, runID).Scan(&last); err != nil {
+	ending := Ending{Status: result.status, At: event.At, Worked: worked}
+	if err := tx.QueryRow(`SELECT last_event, flow_id, parent_id <> '' FROM runs WHERE id = $1`, runID).Scan(&last, &ending.FlowID, &ending.Child); err != nil {
 		return err
+	}
+	if e.options.OnEnd != nil {
+		tx.AfterCommit(func() { e.options.OnEnd(ending) })
 	}
 	tx.AfterCommit(func() { e.bus.Publish(topicStatus(runID), nil) })
 	return e.insertEvents(tx, runID, last-1, []Event{event})
