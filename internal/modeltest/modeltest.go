@@ -66,6 +66,9 @@ type Reply struct {
 	NoUsage  bool
 	// Break closes the connection after the text, before the stream's end.
 	Break bool
+	// Hold, if set, pauses an OpenAI stream after its text until it is closed. Rest follows then.
+	Hold <-chan struct{}
+	Rest string
 	// Status, if set, answers with that error, whose message is Text.
 	Status int
 	Header http.Header

@@ -49,6 +49,11 @@ func writeOpenAI(s stream, req Request, reply Reply) {
 	for word := range strings.SplitAfterSeq(reply.Text, " ") {
 		delta(object{field: word}, nil)
 	}
+	if reply.Hold != nil {
+		_ = http.NewResponseController(s.w).Flush()
+		<-reply.Hold
+		delta(object{field: reply.Rest}, nil)
+	}
 	if reply.Break {
 		s.abort()
 	}

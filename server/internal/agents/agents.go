@@ -7,6 +7,7 @@
 package agents
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -73,6 +74,9 @@ type Task struct {
 	// answer that satisfies it. The agent is shown Check's error and asked again.
 	Schema json.RawMessage
 	Check  func(json.RawMessage) error
+	// Attend, if set, is called before each turn that is not a replay, and done after
+	// it. In between, recap sends the turn's text so far to the run's followers again.
+	Attend func(ctx context.Context, recap func()) (done func(), err error)
 }
 
 // Exit is a tool by which an agent gives up its turn, with an optional note.

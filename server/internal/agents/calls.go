@@ -86,7 +86,7 @@ func (l *loop) record(message models.Message, i int, p plan, o outcome) {
 		l.reply.Asked = append(l.reply.Asked, *o.asked)
 	}
 	if p.Action == actionExit && p.Problem == "" {
-		text := strings.TrimSpace(thinking.ReplaceAllString(message.Text, "") + "\n" + gjson.Get(call.Arguments, "note").Str)
+		text := strings.TrimSpace(Spoken(message.Text) + "\n" + gjson.Get(call.Arguments, "note").Str)
 		l.reply.Exit, l.reply.Text, l.reply.Output = p.Tool, text, jsonString(text)
 	}
 }

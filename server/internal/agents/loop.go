@@ -75,13 +75,6 @@ type turn struct {
 	Plans []plan `json:"plans,omitempty"`
 }
 
-// token is the live event for a piece of a turn's text.
-type token struct {
-	Agent  string `json:"agent"`
-	Offset int    `json:"offset"`
-	Text   string `json:"text"`
-}
-
 // takeTurn has the model take one turn, or replays it, and adds it to the history.
 func (l *loop) takeTurn(r *runs.Run, key string) (turn, error) {
 	s := l.speaker
@@ -111,6 +104,14 @@ func (l *loop) callModel(ctx context.Context, r *runs.Run, key string) (turn, er
 	if err != nil {
 		return turn{}, err
 	}
+	live := &stream{run: r, key: key, agent: agent.Name}
+	if l.task.Attend != nil {
+		done, err := l.task.Attend(ctx, live.recap)
+		if err != nil {
+			return turn{}, err
+		}
+		defer done()
+	}
 	box, err := l.toolbox(ctx, r)
 	if err != nil {
 		return turn{}, err
@@ -119,7 +120,7 @@ func (l *loop) callModel(ctx context.Context, r *runs.Run, key string) (turn, er
 		OutputSchema: l.task.Schema, Agent: agent.Name, Turn: l.speaker.Turns})
 	var reply models.Reply
 	err = l.Metered(ctx, r, func() (int64, error) {
-		reply, err = model.Turn(ctx, req, func(d models.Delta) { r.Live(key, "token", token{agent.Name, d.Offset, d.Text}) })
+		reply, err = model.Turn(ctx, req, live.add)
 		if reply.Usage == nil {
 			return models.Estimate(req, reply.Message), err
 		}

@@ -13,8 +13,7 @@ import (
 
 // accept makes text the reply, or returns what is wrong with it.
 func (l *loop) accept(text string) error {
-	// Servers without a reasoning parser leave a model's thinking in its text.
-	text = thinking.ReplaceAllString(text, "")
+	text = Spoken(text)
 	if strings.TrimSpace(text) == "" {
 		return errors.New("it is empty")
 	}
@@ -33,6 +32,10 @@ var (
 	thinking = regexp.MustCompile(`(?s)\A\s*<think>.*?</think>\s*`)
 	fenced   = regexp.MustCompile("(?s)```(?i:json)?\\s*(.*?)\\s*```")
 )
+
+// Spoken returns a model's text without its thinking, which servers that have no
+// reasoning parser leave in it.
+func Spoken(text string) string { return thinking.ReplaceAllString(text, "") }
 
 // structured reads an answer that is JSON, or holds one code block of it.
 func (l *loop) structured(text string) (json.RawMessage, error) {

@@ -26,8 +26,7 @@ func (h runRoutes) eventRoutes() {
 		Description: "Server-sent events, each with one event as JSON in its data. The stream closes when the run has ended. " +
 			"If it closes earlier, connect again with Last-Event-ID. Once nothing is left to send the answer is 204.",
 		Adjust: func(op *huma.Operation) {
-			schema := h.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[runs.Event](), true, "")
-			op.Responses["200"] = &huma.Response{Description: "The stream", Content: map[string]*huma.MediaType{"text/event-stream": {Schema: schema}}}
+			h.eventStreamResponse(op)
 			op.Responses["204"] = &huma.Response{Description: "The run has ended, and the reader has every event"}
 		},
 	}, h.follow)
@@ -51,16 +50,27 @@ func (h runRoutes) follow(ctx context.Context, in *struct {
 			stream.SetStatus(http.StatusNoContent) // which tells an EventSource not to connect again
 			return
 		}
-		stream.SetHeader("Content-Type", "text/event-stream")
-		stream.SetHeader("X-Accel-Buffering", "no")
-		stream.SetStatus(http.StatusOK)
-		_, w := humago.Unwrap(stream)
-		send := func(events []runs.Event) error { return writeEvents(w, events) }
-		if send(nil) == nil {
-			// Whatever ends the stream, the reader's remedy is to connect again.
-			h.Log.Debug("an event stream ended", "run", in.RunID, "error", h.engine.Follow(ctx, in.RunID, after, send))
-		}
+		h.streamEvents(stream, in.RunID, func(send func([]runs.Event) error) error { return h.engine.Follow(ctx, in.RunID, after, send) })
 	}}, err
+}
+
+// eventStreamResponse documents the answer of a route that calls streamEvents.
+func (a *API) eventStreamResponse(op *huma.Operation) {
+	schema := a.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[runs.Event](), true, "")
+	op.Responses["200"] = &huma.Response{Description: "The stream", Content: map[string]*huma.MediaType{"text/event-stream": {Schema: schema}}}
+}
+
+// streamEvents answers with what follow sends, as server-sent events.
+func (a *API) streamEvents(stream huma.Context, runID string, follow func(send func([]runs.Event) error) error) {
+	stream.SetHeader("Content-Type", "text/event-stream")
+	stream.SetHeader("X-Accel-Buffering", "no")
+	stream.SetStatus(http.StatusOK)
+	_, w := humago.Unwrap(stream)
+	send := func(events []runs.Event) error { return writeEvents(w, events) }
+	if send(nil) == nil {
+		// Whatever ends the stream, the reader's remedy is to connect again.
+		a.Log.Debug("an event stream ended", "run", runID, "error", follow(send))
+	}
 }
 
 // writeEvents sends events, or a comment that keeps the connection open if there are none.

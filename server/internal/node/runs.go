@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stepwell-run/stepwell/server/internal/agents"
+	"github.com/stepwell-run/stepwell/server/internal/assistant"
 	"github.com/stepwell-run/stepwell/server/internal/kinds"
 	"github.com/stepwell-run/stepwell/server/internal/orchestration"
 	"github.com/stepwell-run/stepwell/server/internal/pagestep"
@@ -22,7 +23,9 @@ func (n *Node) startRuns(ctx context.Context) error {
 	n.onClose(n.PageSteps.Close)
 
 	runner := &agents.Runner{DB: n.DB, Models: n.Models, Tools: n.Tools, Pages: n.PageSteps, OnTokens: n.Insight.TokensUsed}
-	kinds.Register(n.Runs, kinds.Hooks{Agent: runner.Agent, Tool: runner.Tool, Pages: n.PageSteps})
+	chat := &assistant.Service{DB: n.DB, Bus: n.Bus, Auth: n.Auth, Catalog: n.Catalog, Runs: n.Runs, Agents: runner, Pages: n.Pages, Receipts: n.Receipts}
+	n.API.Assistant(chat)
+	kinds.Register(n.Runs, kinds.Hooks{Agent: chat.Agent, Tool: runner.Tool, Pages: n.PageSteps})
 	orchestration.Register(n.Runs, runner)
 
 	n.Catalog.GuardDelete(runs.LiveUser)
