@@ -53,7 +53,13 @@ const cssAsText = {
 };
 
 /** The scripts that a page may load, by their source in wasm/host/src. */
-const entries = { "index.ts": "stepwell", "html.ts": "stepwell-html", "overlay.ts": "stepwell-overlay" };
+const entries = {
+  "index.ts": "stepwell",
+  "html.ts": "stepwell-html",
+  "overlay.ts": "stepwell-overlay",
+  "assistant.ts": "stepwell-assistant",
+  "panel.ts": "stepwell-panel",
+};
 
 /** Leaves one entry's import of another to the browser, so that the loader stays a single file. */
 const entriesApart = {

@@ -30,7 +30,7 @@ func TestConsoleFollowsTheDemoWithoutReloading(t *testing.T) {
 	console.Run(`window.sameDocument = true`)
 
 	desk := browser.Open(t, s.URL+"/demo/")
-	desk.WaitUntil(`window.sw && document.querySelector("#run")`)
+	desk.WaitUntil(`window.sw && document.querySelector("#lock")`)
 	approved := func(call string) {
 		desk.Run(`window.receipt = ` + call + `; 0`)
 		desk.ClickElement(`document.querySelector("[data-stepwell-ui=dialog]").shadowRoot.querySelector("[name=yes]")`)

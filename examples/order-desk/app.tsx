@@ -2,7 +2,6 @@ import { type ReactNode, StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { StepwellProvider } from "stepwell/react";
 import { change, useDesk } from "./desk.ts";
-import { Panel } from "./panel.tsx";
 import { sw } from "./stepwell.ts";
 import { Work } from "./work.tsx";
 import "./app.css";
@@ -34,7 +33,10 @@ createRoot(document.getElementById("app") as HTMLElement).render(
       <Bar />
       <main>
         <Work />
-        <Panel />
+        <p className="hint">
+          An agent sees one tool, <code>update_order_note</code>. Run it from the assistant. Then lock saving, run it
+          again, unlock, and resume.
+        </p>
       </main>
     </StepwellProvider>
   </StrictMode>,

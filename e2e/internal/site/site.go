@@ -28,7 +28,7 @@ func New(t testing.TB) *Site {
 	mux := http.NewServeMux()
 	server := httptest.NewServer(mux)
 	t.Cleanup(func() { server.CloseClientConnections(); server.Close() })
-	for _, path := range []string{"/stepwell.js", "/stepwell-html.js", "/stepwell-overlay.js", "/stepwell/"} {
+	for _, path := range []string{"/stepwell.js", "/stepwell-html.js", "/stepwell-overlay.js", "/stepwell-assistant.js", "/stepwell-panel.js", "/stepwell/"} {
 		mux.HandleFunc("GET "+path, serveRuntime)
 	}
 	mux.HandleFunc("GET /favicon.ico", func(http.ResponseWriter, *http.Request) {})

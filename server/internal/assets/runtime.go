@@ -12,7 +12,7 @@ func (f *Files) MountRuntime(mux *http.ServeMux) {
 			f.Serve(w, r, "runtime"+r.URL.Path, cacheControl)
 		}
 	}
-	for _, script := range []string{"stepwell.js", "stepwell-html.js", "stepwell-overlay.js"} {
+	for _, script := range []string{"stepwell.js", "stepwell-html.js", "stepwell-overlay.js", "stepwell-assistant.js", "stepwell-panel.js"} {
 		mux.Handle("GET /"+script, open(Revalidate))
 	}
 	mux.Handle("GET /stepwell/", open(Immutable))

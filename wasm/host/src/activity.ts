@@ -19,6 +19,7 @@ export class Activity {
   onChange: (() => void) | undefined;
   /** Asks for a frame that no step waits for. */
   readonly untrackedFrame = requestAnimationFrame.bind(globalThis);
+  readonly untrackedFetch = fetch.bind(globalThis);
 
   #open = false;
   #dispatching = false;

@@ -1,5 +1,6 @@
 import type { Action, Args, Awaitable, Check, Flow, Live, PageRecord, Region, Registration } from "./declaration.ts";
 import type { Description, Query } from "./description.ts";
+import type { PanelOptions } from "./panel/options.ts";
 import type { Json, Progress, Receipt, Risk } from "./receipt.ts";
 import type { Words } from "./ui/words.ts";
 
@@ -19,6 +20,8 @@ export interface Options {
   words?: Partial<Words>;
   /** False keeps the tools from the browser's own agent, where the browser has WebMCP. */
   webmcp?: boolean;
+  /** Adds the assistant panel, once the page has loaded. */
+  assistant?: boolean | PanelOptions;
 }
 
 export interface Labelled {

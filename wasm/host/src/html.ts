@@ -12,8 +12,8 @@ const isOwnTag = (tag: HTMLScriptElement): boolean => "stepwell" in tag.dataset 
 /** The data attributes of the newest tag. Turbo adds one whenever a page's differs. */
 let settings: DOMStringMap = { ...[...document.scripts].findLast(isOwnTag)?.dataset };
 
-function optionsOf({ server, app, user, token, tokenUrl, webmcp }: DOMStringMap): Options {
-  const options = { app, user, webmcp: isOn(webmcp ?? "true") };
+function optionsOf({ server, app, user, token, tokenUrl, webmcp, assistant }: DOMStringMap): Options {
+  const options = { app, user, webmcp: isOn(webmcp ?? "true"), assistant: isOn(assistant) };
   if (!server && !token && !tokenUrl) return options;
   return { ...options, server: server ?? import.meta.url.replace(/[^/]*$/, ""), token: tokenSource() };
 }

@@ -5,13 +5,15 @@ import type { CallOptions, Events, Options, Stepwell } from "./api.ts";
 import type { Call } from "./bridge.ts";
 import type { Args } from "./declaration.ts";
 import type { Host } from "./host/host.ts";
-import { load, offerToBrowser } from "./load.ts";
+import { linkKey } from "./link.ts";
+import { addPanel, load, offerToBrowser } from "./load.ts";
 import { type Declared, Page } from "./page.ts";
 import type { Receipt } from "./receipt.ts";
 
 export type * from "./api.ts";
 export type * from "./declaration.ts";
 export type * from "./description.ts";
+export type * from "./panel/options.ts";
 export type * from "./receipt.ts";
 export type { Words } from "./ui/words.ts";
 
@@ -23,8 +25,9 @@ export function createStepwell(options: Options = {}): Stepwell {
   const emit = <K extends keyof Events>(type: K, detail: Events[K]): boolean =>
     listeners.dispatchEvent(new CustomEvent(type, { detail }));
 
-  const loadHost = load({ options, page, emit, signal: closing.signal }, () => {
+  const { host: loadHost, link } = load({ options, page, emit, signal: closing.signal }, () => {
     if (options.webmcp !== false) void offerToBrowser(sw, closing.signal);
+    void addPanel(sw, options, closing.signal);
   });
   const withHost = <T>(use: (host: Host) => Promise<T>, otherwise: (reason: string) => T): Promise<T> =>
     loadHost()
@@ -79,7 +82,7 @@ export function createStepwell(options: Options = {}): Stepwell {
       );
     },
   };
-  return sw;
+  return Object.assign(sw, { [linkKey]: link });
 }
 
 /** Copies the arguments now: the caller may change them while the call waits its turn. */
