@@ -31,7 +31,10 @@ export function compileEngine() {
     env: { ...process.env, ...engineEnv },
     stdio: "inherit",
   });
-  const compressed = brotliCompressSync(readFileSync(output), { params: { [constants.BROTLI_PARAM_LGWIN]: 24 } });
+  const { BROTLI_PARAM_LGWIN: window, BROTLI_PARAM_LGBLOCK: block, BROTLI_PARAM_MODE: mode } = constants;
+  // The settings that came out smallest for this module.
+  const params = { [window]: 24, [block]: 16, [mode]: constants.BROTLI_MODE_FONT };
+  const compressed = brotliCompressSync(readFileSync(output), { params });
   rmSync(scratch, { recursive: true });
   return compressed;
 }
