@@ -215,11 +215,11 @@ func valueText(value json.RawMessage) string {
 	if len(value) > 4*maxValueShown {
 		return page.Clip(strings.ToValidUTF8(string(value[:4*maxValueShown]), ""), maxValueShown)
 	}
-	return page.Clip(wholeValue(value), maxValueShown)
+	return page.Clip(JSONText(value), maxValueShown)
 }
 
-// wholeValue spells JSON for reading. Stored JSON has its markup escaped, which nobody wants to read.
-func wholeValue(value json.RawMessage) string {
+// JSONText spells JSON for reading. Stored JSON has its markup escaped, which nobody wants to read.
+func JSONText(value json.RawMessage) string {
 	return readable.Replace(jsonText(value, "  "))
 }
 

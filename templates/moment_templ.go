@@ -1065,7 +1065,7 @@ func RunEventPage(e RunEvent) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = snippet("the data", wholeValue(e.Data)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = snippet("the data", JSONText(e.Data)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -1089,7 +1089,7 @@ func RunEventPage(e RunEvent) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = snippet("the value", wholeValue(e.Value)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = snippet("the value", JSONText(e.Value)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

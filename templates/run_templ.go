@@ -197,7 +197,7 @@ func RunPage(d RunDetail) templ.Component {
 					}
 				}
 				for _, q := range d.Questions {
-					templ_7745c5c3_Err = questionCard(q, d.ID).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = questionCard(q, "/runs/"+d.ID).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -23,7 +23,7 @@ type AgentGrant struct {
 }
 
 func (a *API) grant(ctx context.Context, user auth.Subject, g AgentGrant) (*JSON[auth.Issued], error) {
-	lifetime, err := tokenLifetime(g.ExpiresIn)
+	lifetime, err := TokenLifetime(g.ExpiresIn)
 	if err != nil {
 		return nil, err
 	}

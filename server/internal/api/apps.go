@@ -74,7 +74,7 @@ func (a *API) mintPageToken(ctx context.Context, in *appRequest[pageTokenRequest
 	if err != nil {
 		return nil, err
 	}
-	lifetime, err := tokenLifetime(in.Body.ExpiresIn)
+	lifetime, err := TokenLifetime(in.Body.ExpiresIn)
 	if err != nil {
 		return nil, err
 	}

@@ -27,14 +27,15 @@ type tokenRequest struct {
 }
 
 func (a *API) createToken(ctx context.Context, in *JSON[tokenRequest]) (*JSON[auth.Issued], error) {
-	lifetime, err := tokenLifetime(in.Body.ExpiresIn)
+	lifetime, err := TokenLifetime(in.Body.ExpiresIn)
 	if err != nil {
 		return nil, err
 	}
 	return Reply(a.Auth.CreateToken(ctx, auth.NewToken{Name: in.Body.Name, Role: in.Body.Role, App: in.Body.App, Lifetime: lifetime}))
 }
 
-func tokenLifetime(text string) (time.Duration, error) {
+// TokenLifetime reads the expiresIn of a request for a token. It is 0 if there is none.
+func TokenLifetime(text string) (time.Duration, error) {
 	if text == "" {
 		return 0, nil
 	}

@@ -24,17 +24,14 @@ func questionView(q runs.InputRequest) templates.Question {
 	}
 }
 
-// answerQuestion leads back to where the question was shown: the inbox, or a run at or above the one that asked.
+// answerQuestion leads back to where the question was shown.
 func (c *Console) answerQuestion(r *http.Request) (templ.Component, error) {
 	value, _ := json.Marshal(r.PostFormValue("value")) // a string always encodes
 	switch flows.InputType(r.PostFormValue("type")) {
 	case flows.InputConfirmation, flows.InputChoice:
 		value = json.RawMessage(r.PostFormValue("value")) // as JSON, since a form would change an option's line breaks
 	}
-	back := "/runs/" + r.PathValue("id")
-	if r.PostFormValue("from") == "inbox" {
-		back = "/inbox"
-	}
+	back := backTo(r, "/inbox")
 	if _, err := c.Runs.Answer(r.Context(), r.PathValue("id"), r.PathValue("input"), value); err != nil {
 		return c.rejected(r, err, func(f templates.Form) templ.Component { return templates.AnswerRefused(f, back) })
 	}

@@ -46,11 +46,14 @@ func (c *Console) askToSignIn(w http.ResponseWriter, r *http.Request) {
 var consolePath = regexp.MustCompile(`^(/[\w:-]+)+(\?[\w%+=&.~-]*)?$`)
 
 // destination is where the person was going before they had to sign in.
-func destination(r *http.Request) string {
+func destination(r *http.Request) string { return backTo(r, "/") }
+
+// backTo is the console path that the request's address names as next, or else the fallback.
+func backTo(r *http.Request, fallback string) string {
 	if next := r.URL.Query().Get("next"); consolePath.MatchString(next) {
 		return next
 	}
-	return "/"
+	return fallback
 }
 
 func (c *Console) signInForm(w http.ResponseWriter, r *http.Request) {

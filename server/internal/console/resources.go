@@ -1,0 +1,44 @@
+package console
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/a-h/templ"
+
+	"github.com/stepwell-run/stepwell/server/internal/auth"
+	"github.com/stepwell-run/stepwell/templates"
+)
+
+// resource adds the pages of one kind of thing that is kept by name. The form
+// view shows a new or stored one on GET, and saves it on POST.
+func (c *Console) resource(kind templates.ResourceKind, list, form view, remove func(context.Context, string) error) {
+	role := auth.Role(kind.Role)
+	c.route("GET "+kind.Path, auth.Viewer, list)
+	c.route("GET "+kind.NewPath(), role, form)
+	c.route("POST "+kind.NewPath(), role, form)
+	c.route("GET "+kind.Path+"/{name}", auth.Viewer, form)
+	c.route("POST "+kind.Path+"/{name}", role, form)
+	c.route("POST "+kind.Path+"/{name}/delete", role, func(r *http.Request) (templ.Component, error) {
+		return goTo(kind.Path, remove(r.Context(), r.PathValue("name")))
+	})
+}
+
+func posted(r *http.Request) bool { return r.Method == http.MethodPost }
+
+func resourceAt(r *http.Request, kind templates.ResourceKind) templates.Resource {
+	return templates.Resource{ResourceKind: kind, Name: r.PathValue("name"), Saved: !posted(r) && r.URL.Query().Has("saved")}
+}
+
+func listOf[T any](r *http.Request, kind templates.ResourceKind, found []T, columns []string, row func(T) templates.ResourceRow) templ.Component {
+	rows, next := firstPage(viewsOf(found, row), func(row templates.ResourceRow) string { return row.Name })
+	return templates.ResourceList(kind, columns, rows, filter(r, "after") != "", next)
+}
+
+// saved ends a post of a resource's form.
+func (c *Console) saved(r *http.Request, err error, name string, all settings, page templates.Resource) (templ.Component, error) {
+	if err != nil {
+		return c.refused(r, err, all, page)
+	}
+	return goTo(page.Path+"/"+name+"?saved", nil)
+}
