@@ -3,6 +3,8 @@
 
 GOLANGCI_LINT := .tools/golangci-lint-v2.15.0/golangci-lint
 NPM := node_modules/.package-lock.json
+# The packages whose tests run a second time, on PostgreSQL.
+ON_POSTGRES := ./server/internal/...
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -37,7 +39,7 @@ soak: $(NPM) ## Run the tests with their long crash and repetition counts
 	STEPWELL_SOAK=1 go test -count 1 -timeout 90m ./e2e/...
 
 bench: build $(NPM) ## Measure Stepwell beside its peers
-	@scripts/need chromium
+	@scripts/need chromium postgres
 	cd bench/server && go run .
 	cd bench/browser && npm ci && node main.mjs
 

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/stepwell-run/stepwell/internal/apitest"
+	"github.com/stepwell-run/stepwell/internal/pgtest"
 )
 
 var buildDir string
@@ -51,7 +52,7 @@ func Cleanup() {
 // Server is a "stepwell serve" process, with a client that is its admin.
 type Server struct {
 	apitest.Client
-	Data string
+	Location
 	// SignInURL is the one-time link that the process printed, if it printed one.
 	SignInURL string
 
@@ -63,7 +64,7 @@ type Server struct {
 	output  *output
 }
 
-// Start serves a new data folder on a free port until the test ends. Args are
+// Start serves a new database on a free port until the test ends. Args are
 // further flags, such as "--demo".
 func Start(t testing.TB, args ...string) *Server {
 	t.Helper()
@@ -74,7 +75,26 @@ func Start(t testing.TB, args ...string) *Server {
 // process inherits no others, so a developer's own keys never reach it.
 func StartWithEnv(t testing.TB, env []string, args ...string) *Server {
 	t.Helper()
-	s := &Server{Client: apitest.NewClient(t, "", ""), Data: t.TempDir(), addr: "127.0.0.1:0", env: env, args: args}
+	location := Location{Data: t.TempDir()}
+	if pgtest.Selected() {
+		location.Database = pgtest.Database(t)
+	}
+	return StartAt(t, location, env, args...)
+}
+
+// Location is a data folder and, if it is to be used instead, a PostgreSQL URL.
+type Location struct{ Data, Database string }
+
+// SecretKey is that of a server on PostgreSQL, unless its test sets another.
+const SecretKey = "5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed"
+
+// StartAt is StartWithEnv on a database of the caller's choice.
+func StartAt(t testing.TB, location Location, env []string, args ...string) *Server {
+	t.Helper()
+	if location.Database != "" {
+		env = append([]string{"STEPWELL_DATABASE=" + location.Database, "STEPWELL_SECRET_KEY=" + SecretKey}, env...)
+	}
+	s := &Server{Client: apitest.NewClient(t, "", ""), Location: location, addr: "127.0.0.1:0", env: env, args: args}
 	t.Cleanup(func() {
 		if s.Kill(); t.Failed() {
 			t.Logf("the server printed:\n%s", s.Output())
@@ -147,6 +167,13 @@ func (s *Server) end(signal os.Signal) {
 		s.T.Error(err)
 	}
 	<-s.exited
+}
+
+// Signal sends the process a signal, such as SIGSTOP or SIGCONT.
+func (s *Server) Signal(signal os.Signal) {
+	if err := s.process.Process.Signal(signal); err != nil {
+		s.T.Error(err)
+	}
 }
 
 // PID returns the id of the current process.

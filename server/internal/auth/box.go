@@ -110,3 +110,6 @@ func mac(key, data []byte) []byte {
 	h.Write(data)
 	return h.Sum(nil)
 }
+
+// Fingerprint tells one secret key from another, and gives away nothing of it.
+func (b *Box) Fingerprint() string { return hex.EncodeToString(b.Sign("fingerprint", nil)) }

@@ -3,7 +3,9 @@ package auth
 import (
 	"context"
 	"errors"
+	"time"
 
+	"github.com/stepwell-run/stepwell/server/internal/bus"
 	"github.com/stepwell-run/stepwell/server/internal/fault"
 	"github.com/stepwell-run/stepwell/server/internal/store"
 )
@@ -64,15 +66,35 @@ func (s *Service) Watch(ctx context.Context, secret string, kinds ...Kind) (t To
 	}
 	live, cancel := context.WithCancelCause(ctx)
 	unsubscribe := s.bus.Subscribe(RevokedTopic(t.ID), func([]byte) { cancel(ErrRevoked) })
+	watched := live
+	stopDoubting := s.bus.Subscribe(bus.Missed, func([]byte) { go s.recheck(watched, secret, kinds, cancel) })
 	stopTimer := func() {}
 	if !t.ExpiresAt.IsZero() {
 		live, stopTimer = context.WithDeadlineCause(live, t.ExpiresAt, ErrExpired)
 	}
-	stop = func() { unsubscribe(); stopTimer(); cancel(nil) }
+	stop = func() { unsubscribe(); stopDoubting(); stopTimer(); cancel(nil) }
 	// A revocation may have come between the first look and the subscription.
 	if _, err := s.Authenticate(ctx, secret, kinds...); err != nil {
 		stop()
 		return Token{}, nil, nil, err
 	}
 	return t, live, stop, nil
+}
+
+// recheck ends a watch whose revocation this node may not have heard. While the
+// database is away it waits, rather than trust the token or end every watch.
+func (s *Service) recheck(live context.Context, secret string, kinds []Kind, end context.CancelCauseFunc) {
+	for live.Err() == nil {
+		_, err := s.Authenticate(live, secret, kinds...)
+		if !errors.Is(err, store.ErrUnreachable) {
+			if err != nil {
+				end(err)
+			}
+			return
+		}
+		select {
+		case <-time.After(time.Second):
+		case <-live.Done():
+		}
+	}
 }

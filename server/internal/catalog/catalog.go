@@ -41,7 +41,7 @@ type Catalog struct {
 func New(db *store.Store, b bus.Bus) *Catalog {
 	c := &Catalog{db: db, bus: b}
 	c.pins, _ = lru.New[flows.FlowRef, pin](cachedPins) // fails only for a size below 1
-	c.unsubscribe = b.Subscribe(Topic, func([]byte) { c.changes.Add(1) })
+	c.unsubscribe = bus.Watch(b, Topic, func([]byte) { c.changes.Add(1) })
 	return c
 }
 

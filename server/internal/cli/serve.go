@@ -29,10 +29,11 @@ func serveCommand(p Process) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&config.Addr, "addr", defaultAddr, "host and port to listen on")
 	flags.StringVar(&config.Data, "data", defaultData, "folder for the database and the secret key")
+	flags.StringVar(&config.Database, "database", "", databaseUsage)
 	flags.StringVar(&config.PublicURL, "public-url", "", "where browsers reach the server, if behind a proxy; may have a path")
 	flags.BoolVar(&config.Demo, "demo", false, "serve the demo app at /demo/ (loopback only)")
 	flags.StringVar(&config.MCPConfig, "mcp-config", "", "JSON file of the MCP servers to run as child processes")
-	fromEnvironment(flags, "addr", "data", "public-url", "demo", "mcp-config")
+	fromEnvironment(flags, "addr", "data", "database", "public-url", "demo", "mcp-config")
 	return cmd
 }
 

@@ -19,7 +19,7 @@ func tokenCommand() *cobra.Command {
 	var request auth.NewToken
 	create := &cobra.Command{
 		Use:   "create --role ROLE",
-		Short: "Create an API token in the data folder, and print it",
+		Short: "Create an API token in the database, and print it",
 		Args:  cobra.NoArgs,
 	}
 	onDataFolder(create, func(ctx context.Context, service *auth.Service) (string, error) {
@@ -60,13 +60,12 @@ func signInLink(ctx context.Context, service *auth.Service, address node.Address
 // onDataFolder makes cmd open the database itself and print what do returns. It
 // works whether or not a server is running there.
 func onDataFolder(cmd *cobra.Command, do func(context.Context, *auth.Service) (string, error)) {
-	dir := cmd.Flags().String("data", defaultData, "the server's data folder")
-	fromEnvironment(cmd.Flags(), "data")
+	location := locationFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if _, err := os.Stat(filepath.Join(*dir, store.FileName)); errors.Is(err, os.ErrNotExist) {
-			cmd.PrintErrf("Starting a new database in %s. If your server uses another folder, name it with --data.\n", *dir)
+		if _, err := os.Stat(filepath.Join(location.Dir, store.FileName)); location.URL == "" && errors.Is(err, os.ErrNotExist) {
+			cmd.PrintErrf("Starting a new database in %s. If your server uses another, name it with --data or --database.\n", location.Dir)
 		}
-		db, err := store.Open(cmd.Context(), *dir)
+		db, err := location.Open(cmd.Context())
 		if err != nil {
 			return err
 		}

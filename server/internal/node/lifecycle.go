@@ -17,6 +17,7 @@ const shutdownGrace = 5 * time.Second
 type Config struct {
 	Addr      string // host:port; port 0 takes a free one
 	Data      string // the data folder
+	Database  string // a PostgreSQL URL, which takes the place of Data
 	PublicURL string // where people reach it, if not at Addr
 	Demo      bool
 	MCPConfig string // a file of stdio MCP servers

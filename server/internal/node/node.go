@@ -3,7 +3,6 @@ package node
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 
 	"github.com/stepwell-run/stepwell/flows/wire"
@@ -58,21 +57,6 @@ func (n *Node) wire(ctx context.Context, mux *http.ServeMux) error {
 		return err
 	}
 	return n.mount(ctx, mux)
-}
-
-func (n *Node) openData(ctx context.Context) (err error) {
-	if n.DB, err = store.Open(ctx, n.Data); err != nil {
-		return err
-	}
-	n.onClose(n.DB.Close)
-	n.Bus = &bus.Local{}
-	n.Auth = auth.NewService(n.DB, n.Bus)
-	if key := n.Getenv("STEPWELL_SECRET_KEY"); key == "" {
-		n.Box, err = auth.LoadBox(n.Data)
-	} else if n.Box, err = auth.NewBox(key); err != nil {
-		err = fmt.Errorf("STEPWELL_SECRET_KEY: %w", err)
-	}
-	return err
 }
 
 // startServices makes each service after those it uses, and adds its routes.

@@ -129,7 +129,8 @@ func (h *Hub) ask(tab Tab, request wire.Message) (*exchange, error) {
 	}
 	x := &exchange{id: request.ID, steps: make(chan page.Progress, 64), result: make(chan wire.Message, 1), stored: make(chan struct{}), gone: make(chan struct{})}
 	x.markStored, x.markGone = sync.OnceFunc(func() { close(x.stored) }), sync.OnceFunc(func() { close(x.gone) })
-	x.end = h.config.Bus.Subscribe(fromTab(tab.Connection), x.hear)
+	unsubscribe, unwatch := h.config.Bus.Subscribe(fromTab(tab.Connection), x.hear), h.watchNode(tab.node, x.markGone)
+	x.end = func() { unsubscribe(); unwatch() }
 	// A socket that ended before the subscription would never say so.
 	if now, _ := h.directory.get(tab.Subject, tab.ID); now.Connection != tab.Connection {
 		x.end()

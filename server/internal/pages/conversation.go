@@ -110,7 +110,7 @@ func (s *socket) join(user auth.Subject, hello wire.Message) (part func()) {
 		s.send(frame)
 	})
 	older, replaced := s.hub.directory.get(user, s.tab.ID)
-	b.Publish(Topic, encode(presence{Tab: s.tab, Joined: true}))
+	s.hub.announce(presence{Tab: s.tab, Joined: true})
 	if replaced {
 		b.Publish(toTab(older.Connection), nil)
 		b.Publish(fromTab(older.Connection), nil) // a dead socket takes seconds to close, and its callers need not wait
@@ -121,7 +121,7 @@ func (s *socket) join(user auth.Subject, hello wire.Message) (part func()) {
 	return func() {
 		unsubscribe()
 		s.incoming.stop()
-		b.Publish(Topic, encode(presence{Tab: s.tab, Left: true}))
+		s.hub.announce(presence{Tab: s.tab, Left: true})
 		b.Publish(fromTab(s.tab.Connection), nil)
 	}
 }
@@ -150,13 +150,13 @@ func (s *socket) handle(m wire.Message, frame []byte) error {
 		}
 	case wire.Moved:
 		s.moveTo(m.Place)
-		b.Publish(Topic, encode(presence{Tab: s.tab}))
+		s.hub.announce(presence{Tab: s.tab})
 	case wire.Catalogue:
 		if m.Catalogue == nil {
 			return fault.New(fault.Malformed, "a catalogue frame has no catalogue")
 		}
 		s.hub.config.Observer.Declared(s.tab.App, *m.Catalogue)
-		b.Publish(Topic, encode(presence{Tab: s.tab, Catalogue: encode(m.Catalogue)}))
+		s.hub.announce(presence{Tab: s.tab, Catalogue: encode(m.Catalogue)})
 		b.Publish(offersTopic, encode(s.tab.Subject))
 	case wire.Progress, wire.Result:
 		b.Publish(fromTab(s.tab.Connection), frame)

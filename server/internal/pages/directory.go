@@ -23,12 +23,15 @@ type Tab struct {
 	FocusedAt   time.Time `json:"focusedAt,omitzero"`
 	// Catalogue is shared with other tabs, and must not be changed.
 	Catalogue page.Catalogue `json:"catalogue"`
+
+	node string // the one that holds its socket
 }
 
 // presence is the message on Topic: a tab's new state, without its catalogue
 // unless that is what changed.
 type presence struct {
 	Tab       Tab             `json:"tab"`
+	Node      string          `json:"node,omitempty"`
 	Catalogue json.RawMessage `json:"catalogue,omitempty"`
 	Joined    bool            `json:"joined,omitempty"`
 	Left      bool            `json:"left,omitempty"`
@@ -57,6 +60,12 @@ type sharedCatalogue struct {
 func (d *directory) apply(p presence) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.update(p)
+}
+
+// update needs mu.
+func (d *directory) update(p presence) {
+	p.Tab.node = p.Node
 	user, id := p.Tab.Subject, p.Tab.ID
 	e := d.tabs[user][id]
 	switch {

@@ -57,7 +57,9 @@ type Hub struct {
 	directory   directory
 	flowPushes  pump[flowPush]
 	appChanges  pump[string]
+	rollCalls   pump[struct{}]
 	unsubscribe []func()
+	announcing  sync.RWMutex // keeps a roster from overtaking newer news, and the reverse
 
 	ctx     context.Context // ends when the sockets are cut off
 	cutOff  context.CancelFunc
@@ -79,6 +81,7 @@ func NewHub(config Config) *Hub {
 		config.Bus.Subscribe(FlowsTopic, func(app []byte) { h.flowPushes.push(flowPush{app: string(app)}, 0) }),
 		config.Bus.Subscribe(auth.AppsTopic, func(app []byte) { h.appChanges.push(string(app), 0) }),
 	}
+	h.joinCluster()
 	return h
 }
 
@@ -108,6 +111,7 @@ func (h *Hub) Close() error {
 	}
 	h.flowPushes.stop()
 	h.appChanges.stop()
+	h.rollCalls.stop()
 	h.cutOff()
 	return nil
 }

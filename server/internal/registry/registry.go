@@ -67,10 +67,12 @@ type cached[V any] struct {
 // New returns the registry kept in the table named noun+"s".
 func New[S, V any](db *store.Store, box *auth.Box, b bus.Bus, noun string, build func(Entry[S], string) (V, error)) *Registry[S, V] {
 	r := &Registry[S, V]{db: db, box: box, bus: b, noun: noun, table: noun + "s", build: build, cache: map[string]cached[V]{}}
-	r.Close = b.Subscribe(r.table, func(name []byte) {
+	r.Close = bus.Watch(b, r.table, func(name []byte) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		delete(r.cache, string(name))
+		if delete(r.cache, string(name)); len(name) == 0 {
+			clear(r.cache)
+		}
 		r.changes++
 	})
 	return r

@@ -90,11 +90,11 @@ func (a *activation) flush() error {
 	return errors.Join(a.apply(missed), a.apply(next.events))
 }
 
-// writeThroughOutage keeps trying while the disk is full, since giving up would
-// throw away results that have been paid for.
+// writeThroughOutage keeps trying while the disk is full or the database is away,
+// since giving up would throw away results that have been paid for.
 func (a *activation) writeThroughOutage(change func(*store.Tx) error) error {
 	for {
-		err := a.engine.db.Write(context.Background(), change)
+		err := a.engine.db.WriteRepeatable(context.Background(), change)
 		if !fault.Is(err, fault.Unavailable) || errors.Is(err, store.ErrClosed) {
 			return err
 		}
@@ -112,7 +112,7 @@ func (a *activation) appendFenced(tx *store.Tx, events []Event) (missed []Event,
 	const fenced = `UPDATE runs SET last_event = last_event + $3 WHERE id = $1 AND epoch = $2 AND status = 'Running'`
 	after := a.journal.cursor
 	// Most often nobody else has written, and RETURNING is slow enough to avoid.
-	changed, err := tx.Exec(fenced+` AND last_event = $4`, a.id, a.epoch, len(events), after)
+	changed, err := tx.Likely(fenced+` AND last_event = $4`, a.id, a.epoch, len(events), after)
 	if err == nil && changed == 0 {
 		err = tx.QueryRow(fenced+` RETURNING last_event - $3`, a.id, a.epoch, len(events)).Scan(&after)
 		if errors.Is(err, store.ErrNoRows) {

@@ -36,10 +36,8 @@ const (
 // the journal. Its result is the run's output.
 type Kind func(r *Run) (any, error)
 
-// Options tune an Engine. The zero value suits a single server.
+// Options tune an Engine. The zero value suits a server.
 type Options struct {
-	// Dispatcher defaults to one that works from the runs table in this process.
-	Dispatcher Dispatcher
 	// Lease is how long a silent node keeps its runs. It defaults to 6 s.
 	Lease time.Duration
 	// MaxWorking is how many trees of runs work here at once. It defaults to 2,000.
@@ -53,12 +51,13 @@ type Options struct {
 
 // Engine starts, resumes and reports on runs.
 type Engine struct {
-	db        *store.Store
-	bus       bus.Bus
-	options   Options
-	kinds     map[flows.Kind]Kind
-	snapshots snapshots
-	slots     chan struct{} // one for each root that works here
+	db         *store.Store
+	bus        bus.Bus
+	options    Options
+	dispatcher dispatcher
+	kinds      map[flows.Kind]Kind
+	snapshots  snapshots
+	slots      chan struct{} // one for each root that works here
 
 	// Ending draining starts nothing new; ending alive also interrupts what is under way.
 	alive, draining context.Context
@@ -78,15 +77,13 @@ func New(db *store.Store, b bus.Bus, options Options) *Engine {
 	options.MaxWorking = cmp.Or(options.MaxWorking, 2000)
 	options.MaxPending = cmp.Or(options.MaxPending, 10_000)
 	options.Log = cmp.Or(options.Log, slog.Default())
-	if options.Dispatcher == nil {
-		options.Dispatcher = newLocalDispatcher(db, options.Log)
-	}
 	e := &Engine{
 		db: db, bus: b, options: options,
 		kinds:  map[flows.Kind]Kind{},
 		slots:  make(chan struct{}, options.MaxWorking),
 		active: map[string]*activation{},
 	}
+	e.dispatcher = e.newDispatcher()
 	e.alive, e.abort = context.WithCancelCause(context.Background())
 	e.draining, e.drain = context.WithCancelCause(e.alive)
 	return e
@@ -97,14 +94,14 @@ func (e *Engine) Register(kind flows.Kind, work Kind) { e.kinds[kind] = work }
 
 // Open recovers every unfinished run and starts dispatching.
 func (e *Engine) Open(ctx context.Context) error {
-	if err := e.options.Dispatcher.Recover(ctx); err != nil {
+	if err := e.dispatcher.open(ctx); err != nil {
 		return err
 	}
 	e.unsubscribe = []func(){
 		e.bus.Subscribe(topicWoken, e.forActive((*activation).nudge)),
 		e.bus.Subscribe(topicCancelled, e.forActive(func(a *activation) { a.abort(errCancelled) })),
 	}
-	e.background.Go(func() { e.options.Dispatcher.Run(e.draining, e.resume) })
+	e.background.Go(func() { e.dispatcher.run(e.draining) })
 	e.background.Go(e.renewLeases)
 	return nil
 }

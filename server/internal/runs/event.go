@@ -80,7 +80,7 @@ func (e *Engine) insertEvents(tx *store.Tx, runID string, after int64, events []
 		for _, event := range batch {
 			args = append(args, event.Type, event.Step, event.At, event.Data, event.Value)
 		}
-		if _, err := tx.Exec(insertEventsQuery[len(batch)], args...); err != nil {
+		if err := tx.Send(insertEventsQuery[len(batch)], args...); err != nil {
 			return err
 		}
 		after += int64(len(batch))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/server/internal/fault"
+	"github.com/stepwell-run/stepwell/server/internal/store"
 )
 
 // The failure codes that the engine itself gives.
@@ -69,8 +70,14 @@ func (f *Failure) status() Status {
 	return Failed
 }
 
-// Failure returns what may be stored and shown of err. An unknown cause is logged.
+// Failure returns what may be stored and shown of err. An unknown cause is logged. An
+// outage of the database is no step's result: the run is let go, and later resumed.
 func (r *Run) Failure(err error) *Failure {
+	if errors.Is(err, store.ErrUnreachable) || errors.Is(err, store.ErrInDoubt) {
+		r.a.flushing.Lock()
+		r.a.giveUpOn(err)
+		r.a.flushing.Unlock()
+	}
 	if f, ok := errors.AsType[*Failure](err); ok {
 		return f
 	}

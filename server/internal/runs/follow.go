@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/stepwell-run/stepwell/server/internal/bus"
 )
 
 const (
@@ -37,12 +39,16 @@ func (e *Engine) History(ctx context.Context, id string, after int64, limit int)
 func (e *Engine) Follow(ctx context.Context, id string, after int64, send func([]Event) error) error {
 	queue := &backlog{ready: make(chan struct{}, 1)}
 	defer e.bus.Subscribe(topicEvents(id), queue.add)()
+	missed, cancel := bus.Signal(e.bus, bus.Missed)
+	defer cancel()
 	f := follower{engine: e, ctx: ctx, id: id, cursor: after, send: send}
 	err := f.catchUp()
 	for err == nil && !f.ended {
 		select {
 		case <-queue.ready:
 			err = f.deliver(queue)
+		case <-missed:
+			err = f.catchUp()
 		case <-time.After(recheck):
 			err = errors.Join(send(nil), f.catchUp())
 		case <-e.draining.Done():

@@ -23,7 +23,7 @@ func (e *Engine) resume(ctx context.Context, id string) error {
 	}
 	var a *activation
 	var hash string
-	err := e.db.Write(ctx, func(tx *store.Tx) (err error) {
+	err := e.db.WriteRepeatable(ctx, func(tx *store.Tx) (err error) {
 		a, hash, err = e.claim(tx, id)
 		return err
 	})
@@ -69,10 +69,10 @@ func (e *Engine) claim(tx *store.Tx, id string) (a *activation, snapshot string,
 	} else if err != nil {
 		return nil, "", err
 	}
-	if _, err := tx.Exec(`UPDATE runs SET status = 'Pending' WHERE root_id = $1 AND parent_id <> '' AND status = 'Running'`, id); err != nil {
+	if err := tx.Send(`UPDATE runs SET status = 'Pending' WHERE root_id = $1 AND parent_id <> '' AND status = 'Running'`, id); err != nil {
 		return nil, "", err
 	}
-	return a, snapshot, errors.Join(e.take(tx, a), e.options.Dispatcher.Enqueue(tx, id, now.Add(e.options.Lease)))
+	return a, snapshot, e.take(tx, a)
 }
 
 // take makes a live run Running under a new epoch.
@@ -90,19 +90,16 @@ func (e *Engine) take(tx *store.Tx, a *activation) error {
 
 // schedule sets when a root is next due. The zero time means only once it is woken.
 func (e *Engine) schedule(tx *store.Tx, id string, due time.Time) error {
-	if _, err := tx.Exec(`UPDATE runs SET due_at = $2 WHERE id = $1`, id, due); err != nil || due.IsZero() {
-		return err
+	if !due.IsZero() {
+		e.dispatcher.enqueue(tx, id, due)
 	}
-	return e.options.Dispatcher.Enqueue(tx, id, due)
+	return tx.Send(`UPDATE runs SET due_at = $2 WHERE id = $1`, id, due)
 }
 
 func (e *Engine) renew(tx *store.Tx, a *activation) (ours bool, err error) {
 	until := store.Now().Add(e.options.Lease)
-	changed, err := tx.Exec(`UPDATE runs SET due_at = $3 WHERE id = $1 AND epoch = $2 AND status = 'Running'`, a.id, a.epoch, until)
-	if changed == 0 {
-		return false, err
-	}
-	return true, e.options.Dispatcher.Enqueue(tx, a.id, until)
+	changed, err := tx.Likely(`UPDATE runs SET due_at = $3 WHERE id = $1 AND epoch = $2 AND status = 'Running'`, a.id, a.epoch, until)
+	return changed > 0, err
 }
 
 // renewLeases keeps the runs that work here ours, and stands in for any
@@ -124,7 +121,7 @@ func (e *Engine) renewLeases() {
 		if len(held) == 0 {
 			continue
 		}
-		if err := e.db.Write(e.alive, func(tx *store.Tx) error { return e.renewAll(tx, held) }); err != nil && e.alive.Err() == nil {
+		if err := e.db.WriteRepeatable(e.alive, func(tx *store.Tx) error { return e.renewAll(tx, held) }); err != nil && e.alive.Err() == nil {
 			e.options.Log.Warn("leases could not be renewed", "error", err)
 		}
 	}

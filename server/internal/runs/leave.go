@@ -43,7 +43,7 @@ func (a *activation) writeOutcome(tx *store.Tx, result outcome) error {
 	if result.status == Pending {
 		event, due = newEvent(RunReleased, "", nil, nil), store.Now()
 	}
-	if _, err := tx.Exec(`UPDATE runs SET status = $2, worked = $3 WHERE id = $1`, a.id, result.status, worked.Microseconds()); err != nil {
+	if err := tx.Send(`UPDATE runs SET status = $2, worked = $3 WHERE id = $1`, a.id, result.status, worked.Microseconds()); err != nil {
 		return err
 	}
 	tx.AfterCommit(func() { e.bus.Publish(topicStatus(a.id), nil) })
@@ -77,7 +77,7 @@ func (e *Engine) end(tx *store.Tx, runID string, result outcome, worked time.Dur
 	if f := result.failure; f != nil {
 		event.Data, brief = mustEncode(f), mustEncode(Failure{Code: f.Code, Message: f.Message})
 	}
-	changed, err := tx.Exec(`UPDATE runs SET status = $2, error = $3, ended_at = $4, worked = $5, due_at = NULL, last_event = last_event + 1
+	changed, err := tx.Likely(`UPDATE runs SET status = $2, error = $3, ended_at = $4, worked = $5, due_at = NULL, last_event = last_event + 1
 		WHERE id = $1 AND ended_at IS NULL`, runID, string(result.status), brief, event.At, worked.Microseconds())
 	if changed == 0 {
 		return cmp.Or[error](err, errLost)

@@ -80,7 +80,7 @@ func (e *Engine) wake(tx *store.Tx, runID, step string, value json.RawMessage) e
 		tx.AfterCommit(func() { e.bus.Publish(topicWoken, []byte(runID)) })
 		return nil
 	}
-	if _, err := tx.Exec(`UPDATE runs SET status = 'Pending' WHERE id = $1 AND status IN `+parkedStatuses, runID); err != nil {
+	if err := tx.Send(`UPDATE runs SET status = 'Pending' WHERE id = $1 AND status IN `+parkedStatuses, runID); err != nil {
 		return err
 	}
 	if at.parent != "" {

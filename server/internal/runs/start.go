@@ -24,7 +24,8 @@ type Request struct {
 	Tab string
 	// IdempotencyKey makes a repeat by the same principal return the first run.
 	IdempotencyKey string
-	// Also stores more in the transaction that creates the run.
+	// Also stores more in the transaction that creates the run. It may be called more
+	// than once, and only the last call counts.
 	Also func(tx *store.Tx, runID string) error
 }
 
@@ -54,7 +55,7 @@ func (e *Engine) Start(ctx context.Context, request Request) (Record, error) {
 	}
 	a := &activation{id: store.NewID(), epoch: 1, snapshot: request.Snapshot, flow: request.Snapshot.Root, subject: request.Subject, tab: request.Tab}
 	var history []Event
-	err = e.db.Write(ctx, func(tx *store.Tx) (err error) {
+	err = e.db.WriteRepeatable(ctx, func(tx *store.Tx) (err error) {
 		history, err = e.create(tx, a, status, input, request, principal.String())
 		return err
 	})
@@ -124,7 +125,7 @@ func (e *Engine) launch(a *activation, history []Event) {
 
 func (e *Engine) create(tx *store.Tx, a *activation, status Status, input json.RawMessage, request Request, by string) ([]Event, error) {
 	if request.IdempotencyKey != "" {
-		added, err := tx.Exec(`INSERT INTO run_requests (key, fingerprint, run_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		added, err := tx.Likely(`INSERT INTO run_requests (key, fingerprint, run_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
 			digest(by, request.IdempotencyKey), request.fingerprint(), a.id)
 		if added == 0 {
 			return nil, cmp.Or(err, errRepeated)
@@ -133,6 +134,8 @@ func (e *Engine) create(tx *store.Tx, a *activation, status Status, input json.R
 	due := store.Now()
 	if status == Running {
 		due = due.Add(e.options.Lease)
+	} else {
+		e.dispatcher.enqueue(tx, a.id, due)
 	}
 	if err := e.snapshots.write(tx, a.snapshot); err != nil {
 		return nil, err
@@ -141,10 +144,7 @@ func (e *Engine) create(tx *store.Tx, a *activation, status Status, input json.R
 	if err == nil && request.Also != nil {
 		err = request.Also(tx, a.id)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return history, e.options.Dispatcher.Enqueue(tx, a.id, due)
+	return history, err
 }
 
 func (e *Engine) insertRun(tx *store.Tx, a *activation, status Status, due time.Time, input json.RawMessage, by string) ([]Event, error) {
@@ -156,7 +156,7 @@ func (e *Engine) insertRun(tx *store.Tx, a *activation, status Status, due time.
 	if a.parent != nil {
 		parentID = a.parent.id
 	}
-	_, err := tx.Exec(`INSERT INTO runs (id, root_id, parent_id, parent_step, flow_id, flow_version, flow_kind, snapshot,
+	err := tx.Send(`INSERT INTO runs (id, root_id, parent_id, parent_step, flow_id, flow_version, flow_kind, snapshot,
 			app, tenant, user_id, tab, started_by, status, epoch, last_event, worked, due_at, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, 1, $15, 0, $16, $17)`,
 		a.id, a.root().id, parentID, a.parentStep, a.flow.ID, a.flow.Version, string(a.flow.Definition.Kind), a.snapshot.Hash(),

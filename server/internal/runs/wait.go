@@ -60,7 +60,7 @@ func (r *Run) openWait(key string, w Wait) error {
 	}
 	until := store.Now().Add(w.For).Truncate(time.Microsecond)
 	return r.a.commit(func(tx *store.Tx) error {
-		_, err := tx.Exec(`INSERT INTO run_waits (run_id, step, topic, wanted) VALUES ($1, $2, $3, $4)`, r.a.id, key, w.Topic, store.JSON(w.Wanted))
+		err := tx.Send(`INSERT INTO run_waits (run_id, step, topic, wanted) VALUES ($1, $2, $3, $4)`, r.a.id, key, w.Topic, store.JSON(w.Wanted))
 		if err != nil || w.open == nil {
 			return err
 		}

@@ -38,29 +38,31 @@ func All[T any](r Reader, scan func(Row) (T, error), query string, args ...any) 
 
 // Read returns a Reader of committed data. Each query sees its own snapshot.
 func (s *Store) Read(ctx context.Context) Reader {
-	return poolReader{ctx, s.statements}
+	return poolReader{ctx, s.readers}
 }
 
 type poolReader struct {
-	ctx        context.Context
-	statements *statements
+	ctx     context.Context
+	readers readers
 }
 
 func (p poolReader) Query(query string, args []any, each func(Row) error) error {
-	rows, err := p.statements.query(p.ctx, query, args)
-	if err != nil {
-		return err
-	}
-	return eachRow(rows, each)
+	return p.readers.query(p.ctx, query, args, each)
 }
 
 func (p poolReader) QueryRow(query string, args ...any) Row {
 	// Watching a context costs a goroutine, which is more than reading one row does.
-	return firstRow{poolReader{context.WithoutCancel(p.ctx), p.statements}, query, args}
+	return firstRow{poolReader{context.WithoutCancel(p.ctx), p.readers}, query, args}
 }
 
-func eachRow(rows *sql.Rows, each func(Row) error) error {
-	defer rows.Close()
+// cursor is a result as either driver gives it.
+type cursor interface {
+	Row
+	Next() bool
+	Err() error
+}
+
+func eachRow(rows cursor, each func(Row) error) error {
 	for rows.Next() {
 		if err := each(currentRow{rows}); err != nil {
 			return err
@@ -69,7 +71,7 @@ func eachRow(rows *sql.Rows, each func(Row) error) error {
 	return rows.Err()
 }
 
-type currentRow struct{ rows *sql.Rows }
+type currentRow struct{ rows cursor }
 
 func (r currentRow) Scan(dest ...any) error { return r.rows.Scan(fromColumns(dest)...) }
 

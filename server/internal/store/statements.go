@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"regexp"
@@ -45,10 +46,15 @@ func (s *statements) exec(query string, args ...any) (int64, error) {
 	return result.RowsAffected()
 }
 
-func (s *statements) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
+func (s *statements) query(ctx context.Context, query string, args []any, each func(Row) error) error {
 	stmt, err := s.get(ctx, query)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return stmt.QueryContext(ctx, toColumns(args)...)
+	rows, err := stmt.QueryContext(ctx, toColumns(args)...)
+	if err != nil {
+		return err
+	}
+	err = eachRow(rows, each)
+	return cmp.Or(rows.Close(), err)
 }

@@ -17,6 +17,7 @@ import (
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
+	"github.com/stepwell-run/stepwell/internal/pgtest"
 	"github.com/stepwell-run/stepwell/server/internal/fault"
 )
 
@@ -25,9 +26,17 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-func open(t testing.TB, dir string) *Store {
+// anywhere is a new database of the kind that is selected.
+func anywhere(t testing.TB) Location {
+	if pgtest.Selected() {
+		return Location{URL: pgtest.Database(t)}
+	}
+	return Location{Dir: t.TempDir()}
+}
+
+func open(t testing.TB, location Location) *Store {
 	t.Helper()
-	s, err := Open(t.Context(), dir)
+	s, err := location.Open(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,11 +68,15 @@ func noteIDs(t testing.TB, s *Store) []int {
 
 // together runs the changes in one transaction, and returns each one's error.
 func together(s *Store, changes ...func(*Tx) error) []error {
+	return togetherAs(s, func(int) bool { return false }, changes...)
+}
+
+func togetherAs(s *Store, repeatable func(i int) bool, changes ...func(*Tx) error) []error {
 	queued := make(chan struct{})
 	hold := func(*Tx) error { <-queued; return nil }
 	var writes []*write
-	for _, change := range append([]func(*Tx) error{hold}, changes...) {
-		w := &write{ctx: context.Background(), change: change, done: make(chan struct{})}
+	for i, change := range append([]func(*Tx) error{hold}, changes...) {
+		w := &write{ctx: context.Background(), change: change, repeatable: i > 0 && repeatable(i-1), done: make(chan struct{})}
 		writes = append(writes, w)
 		s.writer.queue <- w
 	}
@@ -77,15 +90,23 @@ func together(s *Store, changes ...func(*Tx) error) []error {
 }
 
 func TestWritesThatShareACommitFailAlone(t *testing.T) {
-	s := open(t, t.TempDir())
+	s := open(t, anywhere(t))
 	endings := map[string]func(tx *Tx, id int) error{
-		"succeeds":             func(*Tx, int) error { return nil },
-		"returns an error":     func(*Tx, int) error { return errors.New("no") },
-		"panics":               func(*Tx, int) error { panic("no") },
-		"breaks a constraint":  func(tx *Tx, id int) error { return addNote(tx, id, "") },
-		"overlooks that error": func(tx *Tx, id int) error { _ = addNote(tx, id, ""); _ = addNote(tx, -id, ""); return nil },
+		"succeeds":              func(*Tx, int) error { return nil },
+		"returns an error":      func(*Tx, int) error { return errors.New("no") },
+		"panics":                func(*Tx, int) error { panic("no") },
+		"breaks a constraint":   func(tx *Tx, id int) error { return addNote(tx, id, "") },
+		"overlooks that error":  func(tx *Tx, id int) error { _ = addNote(tx, id, ""); _ = addNote(tx, -id, ""); return nil },
+		"sends a bad statement": func(tx *Tx, id int) error { return tx.Send(`INSERT INTO notes (id) VALUES ($1)`, id) },
+		"cannot be prepared":    func(tx *Tx, _ int) error { return tx.Send(`DELETE FROM nowhere`) },
+		"guesses wrong": func(tx *Tx, _ int) error {
+			if changed, err := tx.Likely(`UPDATE notes SET body = '' WHERE id = 0`); changed != 0 {
+				return err
+			}
+			return errors.New("no such note")
+		},
 	}
-	names := []string{"succeeds", "returns an error", "panics", "breaks a constraint", "overlooks that error"}
+	names := []string{"succeeds", "succeeds", "succeeds", "sends a bad statement", "cannot be prepared", "guesses wrong", "returns an error", "panics", "breaks a constraint", "overlooks that error"}
 	rapid.Check(t, func(rt *rapid.T) {
 		exec(t, s, `DELETE FROM notes`)
 		plan := rapid.SliceOfN(rapid.SampledFrom(names), 1, 12).Draw(rt, "plan")
@@ -100,7 +121,8 @@ func TestWritesThatShareACommitFailAlone(t *testing.T) {
 				want = append(want, i+1)
 			}
 		}
-		for i, err := range together(s, changes...) {
+		repeatable := rapid.SliceOfN(rapid.Bool(), len(plan), len(plan)).Draw(rt, "repeatable")
+		for i, err := range togetherAs(s, func(i int) bool { return repeatable[i] }, changes...) {
 			if (err == nil) != (plan[i] == "succeeds") {
 				rt.Fatalf("a write that %s gave %v", plan[i], err)
 			}
@@ -112,7 +134,7 @@ func TestWritesThatShareACommitFailAlone(t *testing.T) {
 }
 
 func TestNothingShowsBeforeTheCommit(t *testing.T) {
-	s := open(t, t.TempDir())
+	s := open(t, anywhere(t))
 	var during, after []int
 	together(s,
 		func(tx *Tx) error {
@@ -127,7 +149,7 @@ func TestNothingShowsBeforeTheCommit(t *testing.T) {
 }
 
 func TestAFullDiskFailsClearlyAndRecovers(t *testing.T) {
-	s := open(t, t.TempDir())
+	s := open(t, Location{Dir: t.TempDir()})
 	exec(t, s, `INSERT INTO notes (id) VALUES (1)`)
 	exec(t, s, `PRAGMA max_page_count = 1`) // no more pages than it has
 	errs := together(s,
@@ -155,7 +177,8 @@ func TestAFullDiskFailsClearlyAndRecovers(t *testing.T) {
 }
 
 func TestCloseKeepsWhatItAcknowledged(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "a folder?#%")
+	dir := anywhere(t)
+	dir.Dir = filepath.Join(t.TempDir(), "a folder?#%")
 	s := open(t, dir)
 	errs := make([]error, 200)
 	var writers sync.WaitGroup
@@ -173,13 +196,18 @@ func TestCloseKeepsWhatItAcknowledged(t *testing.T) {
 			t.Errorf("write %d gave %v; stored: %v", i, err, slices.Contains(stored, i))
 		}
 	}
+}
+
+func TestTheFileIsPrivate(t *testing.T) {
+	dir := t.TempDir()
+	open(t, Location{Dir: dir})
 	if info, err := os.Stat(filepath.Join(dir, FileName)); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the file is %v (%v), want it private", info, err)
 	}
 }
 
 func TestACancelledWriteChangesNothing(t *testing.T) {
-	s := open(t, t.TempDir())
+	s := open(t, anywhere(t))
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if err := s.Write(ctx, func(tx *Tx) error { return addNote(tx, 1, "") }); !errors.Is(err, context.Canceled) || len(noteIDs(t, s)) > 0 {
@@ -188,7 +216,7 @@ func TestACancelledWriteChangesNothing(t *testing.T) {
 }
 
 func TestValuesComeBackAsTheyWent(t *testing.T) {
-	s := open(t, t.TempDir())
+	s := open(t, anywhere(t))
 	for id, want := range []struct {
 		body json.RawMessage
 		at   time.Time
@@ -207,16 +235,16 @@ func TestValuesComeBackAsTheyWent(t *testing.T) {
 
 func TestEveryCommitIsSynced(t *testing.T) {
 	var level int
-	err := open(t, t.TempDir()).Write(t.Context(), func(tx *Tx) error { return tx.QueryRow(`PRAGMA synchronous`).Scan(&level) })
+	err := open(t, Location{Dir: t.TempDir()}).Write(t.Context(), func(tx *Tx) error { return tx.QueryRow(`PRAGMA synchronous`).Scan(&level) })
 	if err != nil || level != 2 {
 		t.Errorf("synchronous is %d (%v), want 2, which is FULL", level, err)
 	}
 }
 
 func TestANewerDatabaseIsRefused(t *testing.T) {
-	dir := t.TempDir()
+	dir := anywhere(t)
 	exec(t, open(t, dir), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (99999, true)`)
-	if _, err := Open(t.Context(), dir); !strings.Contains(fmt.Sprint(err), "newer release") {
+	if _, err := dir.Open(t.Context()); !strings.Contains(fmt.Sprint(err), "newer release") {
 		t.Errorf("got %v", err)
 	}
 }

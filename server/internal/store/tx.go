@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -10,19 +9,47 @@ import (
 // Tx is one caller's part of a shared transaction. It sees its own changes and
 // those committed before it, and is valid only until its function returns.
 type Tx struct {
-	statements *statements
-	hooks      []func()
-	failure    error // the first failed statement; later ones are refused
+	session session
+	hopeful bool // it can be run again, so Likely need not wait
+	hooks   []func()
+	jobs    []Job
+	failure error // the first failed statement; later ones are refused
 }
 
+// urgency says how soon the outcome of a statement must be known.
+type urgency int
+
+const (
+	now    urgency = iota
+	later          // by the next flush
+	likely         // by the next flush, which fails unless it changed one row
+)
+
 // Exec runs one statement and returns how many rows it changed.
-func (tx *Tx) Exec(query string, args ...any) (int64, error) {
-	if tx.failure != nil {
-		return 0, tx.failure
+func (tx *Tx) Exec(query string, args ...any) (int64, error) { return tx.exec(query, args, now) }
+
+// Send is Exec for a statement whose count is of no interest, which saves a round
+// trip. It still takes effect in order, and if it fails so does the Write.
+func (tx *Tx) Send(query string, args ...any) error {
+	_, err := tx.exec(query, args, later)
+	return err
+}
+
+// Likely is Exec for a statement that nearly always changes one row. Inside
+// [Store.WriteRepeatable] it may say so without waiting. If that proves wrong, the
+// change is undone and run again, and then gets the true count.
+func (tx *Tx) Likely(query string, args ...any) (int64, error) {
+	if tx.hopeful {
+		return tx.exec(query, args, likely)
 	}
-	changed, err := tx.statements.exec(query, args...)
-	tx.failure = err
-	return changed, err
+	return tx.exec(query, args, now)
+}
+
+func (tx *Tx) exec(query string, args []any, when urgency) (changed int64, _ error) {
+	if tx.failure == nil {
+		changed, tx.failure = tx.session.exec(query, args, when)
+	}
+	return changed, tx.failure
 }
 
 // Query implements Reader.
@@ -30,14 +57,15 @@ func (tx *Tx) Query(query string, args []any, each func(Row) error) error {
 	if tx.failure != nil {
 		return tx.failure
 	}
-	rows, err := tx.statements.query(context.Background(), query, args)
-	if err != nil {
+	var stopped error
+	err := tx.session.query(query, args, func(row Row) error {
+		stopped = each(row)
+		return stopped
+	})
+	if !errors.Is(err, stopped) {
 		tx.failure = err
-		return err
 	}
-	err = eachRow(rows, each)
-	tx.failure = rows.Err()
-	return errors.Join(err, tx.failure)
+	return err
 }
 
 // QueryRow implements Reader. It also serves statements with RETURNING.

@@ -1,13 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"sync"
 	"sync/atomic"
-
-	"github.com/mattn/go-sqlite3"
 
 	"github.com/stepwell-run/stepwell/server/internal/fault"
 )
@@ -27,9 +25,20 @@ var ErrClosed = fault.New(fault.Unavailable, "the server is shutting down")
 // others' failures. They run one at a time on the writer's goroutine, so change
 // should only run statements: encode before it, and publish in AfterCommit. It
 // must not call Write. Cancelling ctx stops a write only before it starts, so an
-// error from ctx always means that nothing changed.
+// error from ctx always means that nothing changed. So does every other error but
+// [ErrInDoubt].
 func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
-	w := &write{ctx: ctx, change: change, done: make(chan struct{})}
+	return s.write(&write{ctx: ctx, change: change})
+}
+
+// WriteRepeatable is Write for a change that may be called more than once, of which
+// only the last call counts. Such writes share their round trips as well.
+func (s *Store) WriteRepeatable(ctx context.Context, change func(*Tx) error) error {
+	return s.write(&write{ctx: ctx, change: change, repeatable: true})
+}
+
+func (s *Store) write(w *write) error {
+	w.done = make(chan struct{})
 	if err := s.writer.enqueue(w); err != nil {
 		return err
 	}
@@ -41,47 +50,48 @@ func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
 func (s *Store) Commits() int64 { return s.writer.commits.Load() }
 
 type write struct {
-	ctx    context.Context
-	change func(*Tx) error
-	tx     Tx
-	err    error
-	done   chan struct{}
+	ctx        context.Context
+	change     func(*Tx) error
+	repeatable bool
+	tx         Tx
+	err        error
+	done       chan struct{}
+}
+
+// A session is the connection that writes, used by the writer's goroutine alone.
+type session interface {
+	// begin returns once no other transaction can write.
+	begin() error
+	exec(query string, args []any, when urgency) (changed int64, err error)
+	query(query string, args []any, each func(Row) error) error
+	// flush waits for the statements that exec held back.
+	flush() error
+	// undo goes back to the last keep, or to the beginning.
+	undo() error
+	keep() error
+	commit(jobs []Job) error
+	// abandon gives up a transaction that has failed, and says what to tell its callers.
+	abandon(cause error) error
+	// explain names the failures that a caller or an operator can mend.
+	explain(err error) error
+	close() error
 }
 
 type writer struct {
-	db         *sql.DB
-	conn       *sql.Conn
-	statements *statements
-	queue      chan *write
-	stopped    chan struct{}
-	failing    atomic.Bool // the last transaction was lost
-	commits    atomic.Int64
+	session session
+	queue   chan *write
+	stopped chan struct{}
+	failing atomic.Bool // the last transaction was lost
+	commits atomic.Int64
 
 	mu     sync.RWMutex // orders sends on queue before its closing
 	closed bool
 }
 
-func openWriter(ctx context.Context, path string) (*writer, error) {
-	db, err := openSQLite(path, "_journal_mode=WAL&_synchronous=FULL&_foreign_keys=true&_txlock=immediate&_cache_size=-32000")
-	if err != nil {
-		return nil, err
-	}
-	if err := migrate(ctx, db); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	conn, err := db.Conn(ctx)
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	// Savepoints keep their undo pages in memory, and a longer log lets one
-	// checkpoint absorb many rewrites of the same page.
-	const tuning = `PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 67108864`
-	if _, err := conn.ExecContext(ctx, tuning); err != nil {
-		return nil, errors.Join(err, conn.Close(), db.Close())
-	}
-	w := &writer{db: db, conn: conn, statements: &statements{on: conn}, queue: make(chan *write, maxQueued), stopped: make(chan struct{})}
+func startWriter(s session) *writer {
+	w := &writer{session: s, queue: make(chan *write, maxQueued), stopped: make(chan struct{})}
 	go w.loop()
-	return w, nil
+	return w
 }
 
 func (w *writer) enqueue(next *write) error {
@@ -107,92 +117,35 @@ func (w *writer) close() error {
 	w.closed = true
 	close(w.queue)
 	<-w.stopped
-	w.statements.prepared.Range(func(_, stmt any) bool { return stmt.(*sql.Stmt).Close() == nil })
-	return errors.Join(w.conn.Close(), w.db.Close())
+	return w.session.close()
 }
 
 func (w *writer) loop() {
 	defer close(w.stopped)
 	batch := make([]*write, 0, maxBatch)
 	for first := range w.queue {
-		var err error
-		batch, err = w.commit(append(batch[:0], first))
-		if err != nil {
-			_, _ = w.statements.exec("ROLLBACK") // fails when SQLite has already rolled back
+		var lost error
+		if batch, lost = w.commit(append(batch[:0], first)); lost != nil {
+			lost = w.session.abandon(lost)
+			if errors.Is(lost, ErrUnreachable) {
+				batch = w.gather(batch) // or each would wait its turn to learn the same
+			}
 		}
-		w.failing.Store(err != nil)
+		w.failing.Store(lost != nil)
 		for _, each := range batch {
-			each.finish(err)
+			// A lost transaction overrides a write's own error, which may rest on
+			// changes that were never committed.
+			each.finish(cmp.Or(lost, w.session.explain(each.err)))
 		}
 		clear(batch)
 	}
 }
 
-// commit runs the batch's one write, and every write that arrives meanwhile, in
-// one transaction. It returns them all; an error means that all are lost.
-func (w *writer) commit(batch []*write) ([]*write, error) {
-	if _, err := w.statements.exec("BEGIN IMMEDIATE"); err != nil {
-		return batch, err
-	}
-	for i := 0; i < len(batch); i++ {
-		if err := w.isolate(batch[i]); err != nil {
-			return batch, err
-		}
-		if len(batch) < maxBatch && len(w.queue) > 0 {
-			batch = append(batch, <-w.queue)
-		}
-	}
-	w.commits.Add(1)
-	_, err := w.statements.exec("COMMIT")
-	return batch, err
-}
-
-// isolate runs one write inside a savepoint. It returns an error only when the
-// whole transaction is gone, as it may be once the disk is full.
-func (w *writer) isolate(one *write) error {
-	if one.err = one.ctx.Err(); one.err != nil {
-		return nil
-	}
-	if _, err := w.statements.exec("SAVEPOINT one"); err != nil {
-		return err
-	}
-	one.tx.statements = w.statements
-	if one.err = one.tx.run(one.change); one.err != nil {
-		if _, err := w.statements.exec("ROLLBACK TO one"); err != nil {
-			return errors.Join(one.tx.failure, err)
-		}
-	}
-	_, err := w.statements.exec("RELEASE one")
-	return err
-}
-
-// finish reports the outcome. A lost transaction overrides a write's own error,
-// which may rest on changes that were never committed.
-func (one *write) finish(lost error) {
-	if lost != nil {
-		one.err = lost
-	}
-	if one.err == nil {
+func (one *write) finish(err error) {
+	if one.err = err; err == nil {
 		for _, hook := range one.tx.hooks {
 			hook()
 		}
 	}
-	one.err = explain(one.err)
 	close(one.done)
-}
-
-// explain names the failures that an operator can mend.
-func explain(err error) error {
-	cause, ok := errors.AsType[sqlite3.Error](err)
-	switch {
-	case !ok:
-		return err
-	case cause.Code == sqlite3.ErrFull:
-		return fault.New(fault.Unavailable, "the server's disk is full, so nothing was saved; free some space and try again")
-	case cause.Code == sqlite3.ErrIoErr:
-		return fault.New(fault.Unavailable, "the server cannot write to its disk (%v)", cause)
-	case cause.Code == sqlite3.ErrBusy:
-		return fault.New(fault.Unavailable, "another program has locked the database, so nothing was saved; try again")
-	}
-	return err
 }

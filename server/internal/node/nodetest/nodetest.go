@@ -2,13 +2,20 @@
 package nodetest
 
 import (
+	"cmp"
 	"log/slog"
 	"testing"
 
 	"github.com/stepwell-run/stepwell/internal/apitest"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/node"
+	"github.com/stepwell-run/stepwell/server/internal/store/storetest"
 )
+
+// SecretKey is that of a server on PostgreSQL, unless its test sets another.
+const SecretKey = "5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed"
+
+const keyVariable = "STEPWELL_SECRET_KEY"
 
 // Server is a node on a free port, with a client that is its admin.
 type Server struct {
@@ -16,19 +23,24 @@ type Server struct {
 	Node *node.Node
 }
 
-// Start runs a server on a new data folder until the test ends. Each option may
+// Start runs a server on a new database until the test ends. Each option may
 // change its configuration.
 func Start(t testing.TB, options ...func(*node.Config)) *Server {
 	t.Helper()
+	location := storetest.Location(t)
 	config := node.Config{
-		Addr:    "127.0.0.1:0",
-		Data:    t.TempDir(),
-		Version: "test",
-		Log:     slog.New(slog.NewTextHandler(t.Output(), nil)),
-		Getenv:  func(string) string { return "" },
+		Addr:     "127.0.0.1:0",
+		Data:     location.Dir,
+		Database: location.URL,
+		Version:  "test",
+		Log:      slog.New(slog.NewTextHandler(t.Output(), nil)),
+		Getenv:   func(string) string { return "" },
 	}
 	for _, option := range options {
 		option(&config)
+	}
+	if getenv := config.Getenv; config.Database != "" && getenv(keyVariable) == "" {
+		config.Getenv = func(name string) string { return cmp.Or(map[string]string{keyVariable: SecretKey}[name], getenv(name)) }
 	}
 	s := &Server{}
 	s.start(t, config)
@@ -43,6 +55,15 @@ func Start(t testing.TB, options ...func(*node.Config)) *Server {
 
 // Demo is the option that turns the demo on.
 func Demo(config *node.Config) { config.Demo = true }
+
+// SQLite is the option for a test that is about SQLite, whatever database is selected.
+func SQLite(config *node.Config) { config.Database = "" }
+
+// On returns the option that puts the server on a PostgreSQL database. Servers on the
+// same one form a cluster.
+func On(url string) func(*node.Config) {
+	return func(config *node.Config) { config.Database = url }
+}
 
 // Env returns the option that sets the server's environment variables.
 func Env(variables map[string]string) func(*node.Config) {
