@@ -17,7 +17,8 @@ func Selected() bool { return os.Getenv("STEPWELL_TEST_DATABASE") == "postgres" 
 // findPrograms returns the folder of the server's programs, which Debian keeps off the PATH.
 func findPrograms() (string, error) {
 	if path, err := exec.LookPath("initdb"); err == nil {
-		return filepath.Dir(path), nil
+		path, err = filepath.EvalSymlinks(path)
+		return filepath.Dir(path), err
 	}
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // the pattern is well formed
 	if len(found) == 0 {

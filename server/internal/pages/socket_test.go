@@ -15,6 +15,7 @@ import (
 	"github.com/stepwell-run/stepwell/internal/apitest"
 	"github.com/stepwell-run/stepwell/internal/tabtest"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
+	"github.com/stepwell-run/stepwell/server/internal/node"
 	"github.com/stepwell-run/stepwell/server/internal/node/nodetest"
 	"github.com/stepwell-run/stepwell/server/internal/store"
 )
@@ -25,7 +26,7 @@ var ada = auth.Subject{App: "shop", User: "ada"}
 
 // shop starts a server with one app, and returns a page token of ada's.
 func shop(t testing.TB) (*nodetest.Server, string) {
-	s := nodetest.Start(t)
+	s := nodetest.Start(t, options...)
 	s.PutApp("shop", tabtest.Origin)
 	return s, s.PageToken("shop", "ada")
 }
@@ -148,7 +149,7 @@ func TestOneBadReceiptDoesNotBlockTheRest(t *testing.T) {
 }
 
 func TestAReceiptThatCannotBeStoredIsNotAcknowledged(t *testing.T) {
-	s, token := shop(t)
+	s, token := shop(t, nodetest.SQLite)
 	limitPages := func(pages int) {
 		if err := s.Node.DB.Write(t.Context(), func(tx *store.Tx) error {
 			_, err := tx.Exec(fmt.Sprint("PRAGMA max_page_count = ", pages))

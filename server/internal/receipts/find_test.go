@@ -10,7 +10,7 @@ import (
 )
 
 func TestListsReadTheNarrowestIndexInOrder(t *testing.T) {
-	db := storetest.New(t)
+	db := storetest.Open(t, t.TempDir())
 	user := auth.Principal{Kind: auth.KindPage, Subject: auth.Subject{App: "shop", User: "ada"}}
 	for _, c := range []struct {
 		caller auth.Principal

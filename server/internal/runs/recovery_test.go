@@ -12,7 +12,17 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 	"github.com/stepwell-run/stepwell/server/internal/runs/runstest"
 	"github.com/stepwell-run/stepwell/server/internal/store"
+	"github.com/stepwell-run/stepwell/server/internal/store/storetest"
 )
+
+// outliveLeases ends every lease on PostgreSQL. On SQLite a new engine does that itself.
+func outliveLeases(t *testing.T, h *runstest.Harness) {
+	if h.DB.Pool() != nil {
+		must(t, h.DB.Write(h.Ctx, func(tx *store.Tx) error {
+			return tx.Send(`UPDATE runs SET due_at = 1 WHERE status = 'Running' AND parent_id = ''`)
+		}))
+	}
+}
 
 func TestEveryUnfinishedRunIsRecoveredAmongThousandsFinished(t *testing.T) {
 	var recovered atomic.Bool
@@ -45,6 +55,7 @@ func TestEveryUnfinishedRunIsRecoveredAmongThousandsFinished(t *testing.T) {
 		return err
 	}))
 	recovered.Store(true)
+	outliveLeases(t, h)
 	h.Restart()
 	h.Eventually("all have succeeded", func() bool { return count(runs.Succeeded) == 3000 })
 }
@@ -109,6 +120,7 @@ func TestAWorkerThatLostItsLeaseCannotWrite(t *testing.T) {
 	old := paused.open(t, runs.Options{Lease: time.Hour})
 	id := old.Start(paused.snapshot(0), `{}`)
 	<-started
+	outliveLeases(t, old)
 	heir := runstest.Open(t, old.DB, runs.Options{}, worker("heir", func() {
 		// The old worker wakes while the run is Running again, so only the epoch keeps it out.
 		close(wake)
@@ -171,7 +183,8 @@ func TestAFullDiskLosesNothingAndIsRecoveredFrom(t *testing.T) {
 		})
 		return len(value), err
 	}}
-	h, id := p.start(t)
+	h := runstest.Open(t, storetest.Open(t, t.TempDir()), runs.Options{}, p.register)
+	id := h.Start(p.snapshot(0), `{}`)
 	limitPages := func(n int) {
 		must(t, h.DB.Write(h.Ctx, func(tx *store.Tx) error {
 			return tx.QueryRow(fmt.Sprintf(`PRAGMA max_page_count = %d`, n)).Scan(new(int))
