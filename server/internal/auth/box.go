@@ -50,7 +50,7 @@ func LoadBox(dir string) (*Box, error) {
 	path := filepath.Join(dir, KeyFile)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, os.ErrNotExist) {
-		if err = createKeyFile(path); err == nil {
+		if err = SaveKey(dir, newKey()); err == nil {
 			text, err = os.ReadFile(path)
 		}
 	}
@@ -64,21 +64,25 @@ func LoadBox(dir string) (*Box, error) {
 	return box, nil
 }
 
-// createKeyFile gives the file its name only once it is whole and on disk, so a
-// crash never leaves half a key.
-func createKeyFile(path string) error {
+func newKey() string {
 	key := make([]byte, keySize)
 	_, _ = rand.Read(key) // never fails
-	f, err := os.CreateTemp(filepath.Dir(path), KeyFile+".*")
+	return hex.EncodeToString(key)
+}
+
+// SaveKey writes the key file in dir. The file gets its name only once it is whole
+// and on disk, so a crash never leaves half a key.
+func SaveKey(dir, hexKey string) error {
+	f, err := os.CreateTemp(dir, KeyFile+".*")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(f.Name())
-	_, err = fmt.Fprintf(f, "%x\n", key)
+	_, err = fmt.Fprintln(f, hexKey)
 	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), path)
+	return os.Rename(f.Name(), filepath.Join(dir, KeyFile))
 }
 
 // Seal encrypts plain for storage. The label says whose secret it is

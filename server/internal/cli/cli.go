@@ -44,6 +44,9 @@ func Run(ctx context.Context, p Process) int {
 		answerCommand(),
 		tokenCommand(),
 		signInCommand(),
+		backupCommand(p),
+		restoreCommand(p),
+		moveCommand(p),
 		versionCommand(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

@@ -38,7 +38,7 @@ func TestBadSettingsAreRefusedWithTheirCause(t *testing.T) {
 
 func TestTokenCreatePrintsOnlyATokenThatARunningServerTakes(t *testing.T) {
 	s := nodetest.Start(t)
-	status, stdout, stderr := runWithEnv(t, "token create --role viewer --data "+s.Node.Data, map[string]string{"STEPWELL_DATA": t.TempDir()})
+	status, stdout, stderr := runWithEnv(t, "token create --role viewer --data "+s.Node.Data, map[string]string{"STEPWELL_DATA": t.TempDir(), "STEPWELL_DATABASE": s.Node.Database})
 	if status != 0 || stderr != "" || strings.Count(stdout, "\n") != 1 {
 		t.Fatalf("got %d, %q and %q", status, stdout, stderr)
 	}
