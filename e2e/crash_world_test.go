@@ -21,11 +21,15 @@ type world struct {
 	total atomic.Int64
 	mu    sync.Mutex
 	calls map[string][]worldCall
+	// While a node is waking, it may still send a call that it had begun before it froze.
+	waking atomic.Bool
+	late   atomic.Int64
 }
 
 type worldCall struct {
 	serial      int64
 	operationID string
+	mayBeLate   bool
 }
 
 var callName = regexp.MustCompile(`"(\d+:[a-z]+)"`)
@@ -46,7 +50,7 @@ func (w *world) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	}
 	w.mu.Lock()
 	serial := w.total.Add(1)
-	w.calls[string(name[1])] = append(w.calls[string(name[1])], worldCall{serial, r.Header.Get("Idempotency-Key")})
+	w.calls[string(name[1])] = append(w.calls[string(name[1])], worldCall{serial, r.Header.Get("Idempotency-Key"), w.waking.Load()})
 	w.mu.Unlock()
 	time.Sleep(time.Duration(serial%10) * time.Millisecond)
 	if r.URL.Path != "/chat/completions" {
@@ -71,6 +75,12 @@ func (w *world) install(c apitest.Client) {
 	}
 	publishFlow(c, "item", crashItem)
 	publishFlow(c, "order", crashFlow)
+}
+
+func (w *world) expectLateCalls(during func()) {
+	w.waking.Store(true)
+	defer w.waking.Store(false)
+	during()
 }
 
 func (w *world) of(n int, step string) []worldCall {
@@ -125,7 +135,11 @@ func (w *world) check(t *testing.T, c apitest.Client, n int, id string) (doubts 
 func (w *world) checkCalls(t *testing.T, n int, step, output string) {
 	t.Helper()
 	calls := w.of(n, step)
-	if len(calls) == 0 || output != fmt.Sprint("call ", calls[len(calls)-1].serial) {
+	last := len(calls) - 1
+	for ; last > 0 && calls[last].mayBeLate && output != fmt.Sprint("call ", calls[last].serial); last-- {
+		w.late.Add(1)
+	}
+	if last < 0 || output != fmt.Sprint("call ", calls[last].serial) {
 		t.Errorf("step %s of request %d gave %q after the calls %v", step, n, output, calls)
 	}
 	for _, call := range calls {

@@ -37,7 +37,7 @@ func holdsNoKey(t *testing.T, s *nodetest.Server, routes ...string) {
 }
 
 func TestAModelsKeyIsWriteOnlyAndStaysWithItsHost(t *testing.T) {
-	s := nodetest.Start(t)
+	s := nodetest.Start(t, nodetest.SQLite)
 	provider := modeltest.Start(t, modeltest.InTurn(modeltest.Say("OK"), modeltest.Reply{Status: 401, Text: "wrong key " + providerKey}))
 	other := modeltest.Start(t, modeltest.InTurn(modeltest.Say("OK")))
 	profile := func(url, more string) string {
@@ -68,7 +68,7 @@ func TestAModelsKeyIsWriteOnlyAndStaysWithItsHost(t *testing.T) {
 
 func TestTheDefaultModelComesFromTheEnvironment(t *testing.T) {
 	provider := modeltest.Start(t, modeltest.InTurn(modeltest.Say("OK")))
-	s := nodetest.Start(t, nodetest.Env(map[string]string{"STEPWELL_MODEL": "m", "ANTHROPIC_API_KEY": providerKey, "ANTHROPIC_BASE_URL": provider.URL}))
+	s := nodetest.Start(t, nodetest.SQLite, nodetest.Env(map[string]string{"STEPWELL_MODEL": "m", "ANTHROPIC_API_KEY": providerKey, "ANTHROPIC_BASE_URL": provider.URL}))
 	const scripted = `{"provider":"scripted","script":[{"text":"Hi"}]}`
 	s.Do("PUT", "/api/models/default", scripted).Want(409)
 	s.Do("PUT", "/api/models/a", scripted).Want(200)
@@ -84,7 +84,7 @@ func TestTheDefaultModelComesFromTheEnvironment(t *testing.T) {
 }
 
 func TestAToolsSecretHeadersAreWriteOnlyAndStayWithTheirHost(t *testing.T) {
-	s := nodetest.Start(t)
+	s := nodetest.Start(t, nodetest.SQLite)
 	s.Do("PUT", "/api/tools/pay", `{"type":"http","url":"http://localhost:1/pay","secretHeaders":{"X-Api-Key":"`+providerKey+`"}}`).Want(200)
 	if got := s.Do("PUT", "/api/tools/pay", `{"type":"http","url":"http://localhost:1/v2/pay"}`).Want(200); got.Field("secretHeaderNames").Raw != `["X-Api-Key"]` {
 		t.Errorf("the headers were not kept: %s", got.Body)
@@ -99,7 +99,7 @@ func TestAToolsSecretHeadersAreWriteOnlyAndStayWithTheirHost(t *testing.T) {
 }
 
 func TestAnInvalidModelOrToolChangesNothing(t *testing.T) {
-	s := nodetest.Start(t)
+	s := nodetest.Start(t, nodetest.SQLite)
 	for _, c := range [][3]string{
 		{"models/m", `{"provider":"openai"}`, "is required"},
 		{"models/m", `{"provider":"openai","model":"m","baseUrl":"http://me:pw@localhost"}`, "must not hold a user"},

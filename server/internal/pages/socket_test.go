@@ -25,7 +25,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 var ada = auth.Subject{App: "shop", User: "ada"}
 
 // shop starts a server with one app, and returns a page token of ada's.
-func shop(t testing.TB) (*nodetest.Server, string) {
+func shop(t testing.TB, options ...func(*node.Config)) (*nodetest.Server, string) {
 	s := nodetest.Start(t, options...)
 	s.PutApp("shop", tabtest.Origin)
 	return s, s.PageToken("shop", "ada")

@@ -28,7 +28,7 @@ func NewLedger(db *store.Store, b bus.Bus) *Ledger {
 // is stored already changes nothing, so a tab may resend after reconnecting. It
 // returns the ids that it refused because they are someone else's.
 func (l *Ledger) Record(ctx context.Context, from auth.Subject, tab string, deliveries []Delivery) (taken []string, err error) {
-	err = l.db.Write(ctx, func(tx *store.Tx) error {
+	err = l.db.WriteRepeatable(ctx, func(tx *store.Tx) error {
 		taken = nil
 		for _, d := range deliveries {
 			kept, err := d.insert(tx, from, tab)
@@ -46,7 +46,7 @@ func (l *Ledger) Record(ctx context.Context, from auth.Subject, tab string, deli
 
 func (d Delivery) insert(tx *store.Tx, from auth.Subject, tab string) (kept bool, err error) {
 	if d.lost > 0 {
-		_, err := tx.Exec(`INSERT INTO receipt_losses (id, app, tenant, user_id, count, received_at) VALUES ($1, $2, $3, $4, $5, $6)
+		err := tx.Send(`INSERT INTO receipt_losses (id, app, tenant, user_id, count, received_at) VALUES ($1, $2, $3, $4, $5, $6)
 			ON CONFLICT (id) DO NOTHING`, d.ID, from.App, from.Tenant, from.User, d.lost, store.Now())
 		return true, err
 	}
@@ -54,7 +54,7 @@ func (d Delivery) insert(tx *store.Tx, from auth.Subject, tab string) (kept bool
 	if d.unattributed {
 		owner = auth.Subject{App: from.App}
 	}
-	added, err := tx.Exec(`INSERT INTO receipts (id, app, tenant, user_id, tab, action, ok, call_id, received_at, body, run_id)
+	added, err := tx.Likely(`INSERT INTO receipts (id, app, tenant, user_id, tab, action, ok, call_id, received_at, body, run_id)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, (SELECT run_id FROM page_calls WHERE call_id = $8 AND subject = $11))
 		ON CONFLICT (id) DO NOTHING`,
 		d.ID, owner.App, owner.Tenant, owner.User, tab, d.action, d.ok, sql.NullString{String: d.CallID, Valid: d.CallID != ""}, store.Now(), d.Body, owner.String())
