@@ -75,6 +75,9 @@ func widen(v, other ref.Val) ref.Val {
 }
 
 func add(a, b ref.Val) ref.Val {
+	if list, building := a.(traits.MutableLister); building {
+		return accumulate(list, b)
+	}
 	left, _ := a.(types.String)
 	right, _ := b.(types.String)
 	if len(left)+len(right) > MaxResultBytes {
