@@ -7,12 +7,12 @@ import (
 	"strconv"
 	"strings"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/stepwell-run/stepwell/flows/internal/cache"
 	"github.com/stepwell-run/stepwell/flows/page"
 )
 
@@ -22,8 +22,8 @@ const MaxSchemaBytes = 256 << 10
 const schemaURL = "stepwell:///schema"
 
 var (
-	schemas, _ = lru.New[string, *jsonschema.Schema](1024) // fails only for a size below 1
-	english    = message.NewPrinter(language.English)
+	schemas = cache.New[*jsonschema.Schema](16 * MaxSchemaBytes)
+	english = message.NewPrinter(language.English)
 )
 
 // CheckSchema returns what is wrong with a JSON Schema. An absent one is fine.

@@ -14,8 +14,8 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/ext"
 	"cel.dev/cel-go/interpreter"
-	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/stepwell-run/stepwell/flows/internal/cache"
 	"github.com/stepwell-run/stepwell/flows/page"
 )
 
@@ -28,10 +28,11 @@ const (
 	// MaxResultBytes bounds what a template gives, and each text made on the way.
 	MaxResultBytes = 8 << 20
 
-	maxNesting   = 64
-	maxDepth     = 1000
-	maxElements  = 8 << 20
-	cacheEntries = 16384
+	maxNesting  = 64
+	maxDepth    = 1000
+	maxElements = 8 << 20
+	// cacheBytes of source hold the expressions of the largest definition.
+	cacheBytes = 2 << 20
 )
 
 // Vars holds the variables by name: input, nodes, item and index. Their values
@@ -76,7 +77,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 // than 10,000 parts or 5 levels as endless.
 var sizes = types.NewSizeCalculator(types.SizeCalculatorMaxTraversal(maxElements), types.SizeCalculatorMaxDepth(maxDepth))
 
-var compiled, _ = lru.New[string, *Expression](cacheEntries) // fails only for a size below 1
+var compiled = cache.New[*Expression](cacheBytes)
 
 // Compile parses and type-checks source. Its error is an *Error.
 func Compile(source string) (*Expression, error) {
@@ -90,6 +91,7 @@ func Compile(source string) (*Expression, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, &Error{source, "the expression is empty"}
 	}
+	source = strings.Clone(source) // it outlives the template that it was cut from
 	ast, issues := env.Compile(source)
 	if issues.Err() != nil {
 		return nil, &Error{source, explain(issues.Errors()[0].Message)}
@@ -97,7 +99,7 @@ func Compile(source string) (*Expression, error) {
 	e := &Expression{source, ast, sync.OnceValues(func() (cel.Program, error) {
 		return env.Program(ast, cel.CostLimit(MaxCost), cel.MemoryLimit(maxElements), cel.MemoryTracking(types.MemoryTrackerSizeCalculator(sizes)))
 	})}
-	compiled.Add(strings.Clone(source), e)
+	compiled.Add(source, e)
 	return e, nil
 }
 
