@@ -110,6 +110,9 @@ func (m *module) compile(ctx context.Context, binary []byte) error {
 	if compiled.ExportedFunctions()["_start"] == nil {
 		return errors.New("exports no _start; build it as a command, not as a library")
 	}
+	if err := checkTable(binary); err != nil {
+		return err
+	}
 	m.runtime, m.compiled = runtime, compiled
 	return nil
 }
