@@ -86,6 +86,29 @@ func TestEachLimitHoldsJustUnderAndJustOver(t *testing.T) {
 	}
 }
 
+func TestTheLimitsOfAgentsAndEntries(t *testing.T) {
+	for refusal, c := range map[string]struct {
+		limit int
+		check func(n int) flows.Problems
+	}{
+		"tools: has 129 items": {128, func(n int) flows.Problems {
+			return decode[flows.AgentSpec](`{"instructions":"x","tools":[` + list(n, func(i int) string { return `"` + nodeID(i) + `"` }) + `]}`)
+		}},
+		"instructions: has 200001 characters": {200_000, func(n int) flows.Problems {
+			return decode[flows.AgentSpec](`{"instructions":"` + strings.Repeat("é", n) + `"}`)
+		}},
+		"fields: has 101 items": {100, func(n int) flows.Problems {
+			fields := list(n, func(i int) string { return `{"type":"text","name":"` + nodeID(i) + `"}` })
+			return decode[flows.Entry](`{"binding":{"kind":"agent","id":"a"},"fields":[` + fields + `]}`)
+		}},
+	} {
+		expect(t, c.check(c.limit))
+		if got := c.check(c.limit + 1); len(got) != 1 || !strings.Contains(got.Error(), refusal) {
+			t.Errorf("one over the limit gives %.500v, want only %q", got, refusal)
+		}
+	}
+}
+
 func TestTheListOfProblemsIsBounded(t *testing.T) {
 	text := `{` + direct + `,` + list(5000, func(i int) string { return fmt.Sprintf(`"%d%s":1`, i, strings.Repeat("x", 600)) }) + `}`
 	if got := decode[flows.Definition](text); len(got) != flows.MaxProblems || len(got.Error()) > 30_000 {
