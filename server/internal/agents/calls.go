@@ -126,7 +126,7 @@ func runFlow(r *runs.Run, key string, p plan, input json.RawMessage) (outcome, e
 	output, err := r.Child(runs.Step{Key: key, Kind: "flow", Name: ref.FlowID, Input: input}, ref, input)
 	o, err := outcomeOf(output, err)
 	if err == nil && r.Snapshot().Flow(ref).Definition.Kind == flows.KindPage {
-		o.text = untrusted(o.text)
+		o.text = Untrusted(o.text)
 	}
 	return o, err
 }

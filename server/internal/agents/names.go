@@ -14,10 +14,10 @@ var (
 	separators = strings.NewReplacer("/", "_", ".", "_", "@", "_", ":", "_", " ", "_")
 )
 
-// modelName returns a name for a tool that every provider accepts and that taken
+// ToolName returns a name for a tool that every provider accepts and that taken
 // does not reject. It is the wanted name where possible, and otherwise what is
 // left of that with a hash of id, so it does not depend on a list's order.
-func modelName(wanted, id string, taken func(string) bool) string {
+func ToolName(wanted, id string, taken func(string) bool) string {
 	name := separators.Replace(wanted)
 	if name == "" || name[0] < 'A' { // some providers want a letter or "_" first
 		name = "_" + name

@@ -133,10 +133,10 @@ func fromPage(content any, ok bool) outcome {
 // bytes of JSON, marked as untrusted.
 func PageContent(content any, limit int) string {
 	text, _ := json.Marshal(content) // it was decoded from JSON
-	return untrusted(models.Clip(string(text), limit))
+	return Untrusted(models.Clip(string(text), limit))
 }
 
-// untrusted marks text as the page's. It escapes every "<", so the text cannot end the mark.
-func untrusted(text string) string {
+// Untrusted marks text as the page's. It escapes every "<", so the text cannot end the mark.
+func Untrusted(text string) string {
 	return `<page_content untrusted="true">` + strings.ReplaceAll(text, "<", `\u003c`) + "</page_content>"
 }

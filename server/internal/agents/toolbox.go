@@ -68,7 +68,7 @@ func (l *loop) toolbox(ctx context.Context, r *runs.Run) (*toolbox, error) {
 	for _, reference := range agent.Tools {
 		if ref, ok := flows.FlowTool(reference); ok {
 			flow := r.Snapshot().Flow(ref)
-			box.add(flow.ID, flow.Description, flowSchema(flow), plan{Action: actionFlow, Tool: reference})
+			box.add(flow.ID, flow.Description, FlowSchema(flow), plan{Action: actionFlow, Tool: reference})
 			continue
 		}
 		if reference == "ask" || isPage(reference) {
@@ -90,7 +90,7 @@ func (b *toolbox) add(wanted, description string, schema json.RawMessage, p plan
 	if b.added[p] {
 		return
 	}
-	name := modelName(wanted, string(p.Action)+" "+p.Tool, func(name string) bool { return b.offers[name].plan.Action != "" })
+	name := ToolName(wanted, string(p.Action)+" "+p.Tool, func(name string) bool { return b.offers[name].plan.Action != "" })
 	b.tools = append(b.tools, forModel(name, description, schema))
 	if p.Action == actionPage {
 		schema = nil
@@ -121,7 +121,8 @@ func forModel(name, description string, schema json.RawMessage) models.Tool {
 
 var promptSchema = json.RawMessage(`{"type":"object","properties":{"prompt":{"type":"string","description":"What the flow should do."}}}`)
 
-func flowSchema(flow *flows.Pinned) json.RawMessage {
+// FlowSchema is the schema of the input that a model should give a flow.
+func FlowSchema(flow *flows.Pinned) json.RawMessage {
 	switch def := flow.Definition; {
 	case def.InputSchema != nil:
 		return def.InputSchema

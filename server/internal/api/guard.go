@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -36,8 +35,8 @@ func (a *API) guard(op Op) func(huma.Context, func(huma.Context)) {
 }
 
 func (a *API) authenticate(ctx context.Context, header string, stream bool) (_ context.Context, stop func(), _ error) {
-	scheme, secret, _ := strings.Cut(header, " ")
-	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") || secret == "" {
+	secret, ok := auth.Bearer(header)
+	if !ok {
 		return nil, nil, fault.New(fault.Unauthenticated, `send a token as "Authorization: Bearer TOKEN"; "stepwell token create" makes one`)
 	}
 	if !stream {

@@ -54,3 +54,9 @@ func originHost(u *url.URL) (host string, err error) {
 	}
 	return fmt.Sprintf("%s:%d", host, port), nil
 }
+
+// IsLoopback reports whether a host, without its port, can only be this machine.
+func IsLoopback(host string) bool {
+	ip, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && ip.IsLoopback()
+}

@@ -60,6 +60,8 @@ type Principal struct {
 	Role    Role    // empty for page and agent tokens
 	Scope   Scope   // of an agent token
 	Subject Subject // of a page or agent token; a minter has only App
+	// ThroughAgent is set when an outside agent holds the token, whatever its kind.
+	ThroughAgent bool
 }
 
 // System is the server acting by itself, or a command run on its data folder.

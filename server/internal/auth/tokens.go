@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stepwell-run/stepwell/server/internal/bus"
@@ -76,6 +77,13 @@ func newSecret(t Token) string {
 func hash(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
 	return hex.EncodeToString(sum[:])
+}
+
+// Bearer returns the secret in an Authorization header.
+func Bearer(header string) (secret string, ok bool) {
+	scheme, secret, _ := strings.Cut(header, " ")
+	secret = strings.TrimSpace(secret)
+	return secret, strings.EqualFold(scheme, "Bearer") && secret != ""
 }
 
 // Authenticate returns the live token that has this secret and is of one of the

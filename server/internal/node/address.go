@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"strconv"
@@ -50,7 +49,7 @@ func listen(config Config) (net.Listener, Address, error) {
 			return nil, Address{}, err
 		}
 	}
-	if config.Demo && (!isLoopback(host) || public.Origin != "" && !public.isLoopback()) {
+	if config.Demo && (!auth.IsLoopback(host) || public.Origin != "" && !public.isLoopback()) {
 		return nil, Address{}, errors.New("the demo gives a token to anyone who asks, so --demo needs a loopback --addr and --public-url, such as 127.0.0.1:8420")
 	}
 	listener, err := net.Listen("tcp", config.Addr)
@@ -73,14 +72,9 @@ func localOrigin(host string, listener net.Listener) string {
 	return "http://" + strings.TrimSuffix(net.JoinHostPort(host, port), ":80")
 }
 
-func isLoopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && ip.IsLoopback()
-}
-
 func (a Address) isLoopback() bool {
 	u, err := url.Parse(a.Origin)
-	return err == nil && isLoopback(u.Hostname())
+	return err == nil && auth.IsLoopback(u.Hostname())
 }
 
 // strip takes requests with or without the prefix, since proxies differ in

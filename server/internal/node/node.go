@@ -14,6 +14,7 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/console"
 	"github.com/stepwell-run/stepwell/server/internal/demo"
 	"github.com/stepwell-run/stepwell/server/internal/insight"
+	"github.com/stepwell-run/stepwell/server/internal/mcp"
 	"github.com/stepwell-run/stepwell/server/internal/models"
 	"github.com/stepwell-run/stepwell/server/internal/pages"
 	"github.com/stepwell-run/stepwell/server/internal/pagestep"
@@ -43,6 +44,7 @@ type Node struct {
 	Pages    *pages.Hub
 	Models   *models.Profiles
 	Tools    *tools.Service
+	MCP      *mcp.Server
 
 	Runs      *runs.Engine
 	PageSteps *pagestep.Driver
@@ -94,6 +96,7 @@ func (n *Node) mount(ctx context.Context, mux *http.ServeMux) error {
 	n.mountHealth(mux)
 	mux.Handle("GET "+wire.Path, n.Pages)
 	mux.Handle("/api/", n.API)
+	n.mountMCP(mux)
 	mux.Handle("/openapi.json", n.API)
 	if err := n.mountConsole(mux, files); err != nil {
 		return err

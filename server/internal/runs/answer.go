@@ -70,7 +70,7 @@ func findInput(db store.Reader, principal auth.Principal, runID, inputID string)
 // admits says why a principal who can see the question may not answer it.
 func (in InputRequest) admits(p auth.Principal) error {
 	switch {
-	case p.Kind == auth.KindAgent && in.PersonOnly:
+	case (p.Kind == auth.KindAgent || p.ThroughAgent) && in.PersonOnly:
 		return fault.New(fault.Forbidden, "only a person may answer this question, not an agent")
 	case p.Scoped() || p.Can(auth.Admin):
 		return nil
