@@ -16,6 +16,8 @@ type ResourceKind struct {
 	// Variant names the field that picks among Variants, which have different forms.
 	Variant  string
 	Variants []Option
+	// Parts says that each thing has all the variants, so that readers may turn to each too.
+	Parts bool
 }
 
 // NewPath is where a new one is made. It lies outside Path, where any word may be a name.

@@ -113,9 +113,11 @@ type RunDetail struct {
 	Run
 	// Definition is the one that the run pinned.
 	Definition *flows.Definition
-	Moments    []*Moment
-	Events     []RunEvent
-	Questions  []Question // the open ones
+	// InCatalog is false for a flow that is built in, or has been deleted.
+	InCatalog bool
+	Moments   []*Moment
+	Events    []RunEvent
+	Questions []Question // the open ones
 	// ChildrenLeftOut counts the child runs whose steps are not among the moments.
 	ChildrenLeftOut int
 	// View is "conversation", "events", or anything else for the timeline. From is its first row, counted from 1.
@@ -138,6 +140,9 @@ func (d RunDetail) window(total int) window {
 	from = max(from, 0)
 	return window{from, min(from+rowsShown, total), total}
 }
+
+// branches reports whether the run's picture may be more than a column, and so needs the page's width.
+func (d RunDetail) branches() bool { return d.Kind != flows.KindDirect && d.Kind != flows.KindPage }
 
 // tones colours the boxes of the run's picture.
 func (d RunDetail) tones() map[string]tone {

@@ -100,7 +100,7 @@ func gettingStarted(title, lead string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "</li><li><h3>Paste this into a page</h3><p class=\"muted\">Put the token in place of <code>PAGE_TOKEN</code>. This list updates by itself.</p>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "</li><li><h3>Paste this into a page</h3><p class=\"muted\">Put the token in place of <code>PAGE_TOKEN</code>. This page updates by itself.</p>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/stepwell-run/stepwell/server/internal/api"
 	"github.com/stepwell-run/stepwell/server/internal/assets"
+	"github.com/stepwell-run/stepwell/server/internal/assistant"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/bus"
 	"github.com/stepwell-run/stepwell/server/internal/catalog"
@@ -37,18 +38,19 @@ const (
 
 // Console holds what the pages need.
 type Console struct {
-	Auth     *auth.Service
-	Receipts *receipts.Ledger
-	Pages    *pages.Hub
-	Catalog  *catalog.Catalog
-	Runs     *runs.Engine
-	Models   *models.Profiles
-	Tools    *tools.Service
-	Insight  *insight.Observer
-	Work     *work.Items
-	Bus      bus.Bus
-	Files    *assets.Files
-	Log      *slog.Logger
+	Auth      *auth.Service
+	Receipts  *receipts.Ledger
+	Pages     *pages.Hub
+	Catalog   *catalog.Catalog
+	Runs      *runs.Engine
+	Models    *models.Profiles
+	Tools     *tools.Service
+	Insight   *insight.Observer
+	Work      *work.Items
+	Assistant *assistant.Service
+	Bus       bus.Bus
+	Files     *assets.Files
+	Log       *slog.Logger
 	// Origin and Prefix make up the public URL.
 	Origin, Prefix string
 	Demo           bool

@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"net/http"
+	"net/url"
 
 	"github.com/a-h/templ"
 
@@ -40,5 +41,9 @@ func (c *Console) saved(r *http.Request, err error, name string, all settings, p
 	if err != nil {
 		return c.refused(r, err, all, page)
 	}
-	return goTo(page.Path+"/"+name+"?saved", nil)
+	query := url.Values{"saved": {""}}
+	if page.Parts {
+		query.Set(page.Variant, page.Chosen)
+	}
+	return goTo(page.Path+"/"+name+"?"+query.Encode(), nil)
 }

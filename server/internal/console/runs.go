@@ -89,6 +89,8 @@ func (c *Console) runPage(r *http.Request) (templ.Component, error) {
 		Questions: viewsOf(open, questionView), Events: viewsOf(history, eventView),
 	}
 	detail.From, _ = strconv.Atoi(filter(r, "from")) // anything else leaves the choice to the page
+	_, missing := c.Catalog.Flow(ctx, run.FlowID)
+	detail.InCatalog = missing == nil
 	s := story{engine: c.Runs, ctx: ctx, childrenLeft: maxChildrenShown, eventsLeft: maxChildEvents}
 	err = s.tell(run, history, 0)
 	detail.Moments, detail.ChildrenLeftOut = s.moments, s.leftOut

@@ -59,15 +59,25 @@ func (known actions) learn(s *sighting) {
 	if len(newcomers)*(len(known)-len(s.declared)) > maxComparisons {
 		newcomers = nil // a whole new part of the app
 	}
+	known.explainAbsences(s, newcomers, arrivals)
+	known.forgetOldest()
+}
+
+func (known actions) explainAbsences(s *sighting, newcomers []string, arrivals map[time.Time]bool) {
+	var absent, displaced []string
 	for name, a := range known {
 		if _, here := s.declared[name]; here {
 			known.reprieve(a, s)
 		} else if !a.FirstSeen.IsZero() {
-			a.compare(name, newcomers, s.declared, arrivals[a.FirstSeen] && !a.Loose)
-			a.Loose = a.Loose || arrivals[a.FirstSeen]
+			if absent = append(absent, name); arrivals[a.FirstSeen] && !a.Loose {
+				displaced, a.Loose = append(displaced, name), true
+			}
 		}
 	}
-	known.forgetOldest()
+	for _, name := range absent {
+		// Several that leave their neighbours at once are more likely another screen.
+		known[name].compare(name, newcomers, s.declared, slices.Equal(displaced, []string{name}))
+	}
 }
 
 func (known actions) at(name string) *action {

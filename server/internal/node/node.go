@@ -8,6 +8,7 @@ import (
 	"github.com/stepwell-run/stepwell/flows/wire"
 	"github.com/stepwell-run/stepwell/server/internal/api"
 	"github.com/stepwell-run/stepwell/server/internal/assets"
+	"github.com/stepwell-run/stepwell/server/internal/assistant"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/bus"
 	"github.com/stepwell-run/stepwell/server/internal/catalog"
@@ -48,6 +49,7 @@ type Node struct {
 
 	Runs      *runs.Engine
 	PageSteps *pagestep.Driver
+	Assistant *assistant.Service
 }
 
 func (n *Node) wire(ctx context.Context, mux *http.ServeMux) error {
@@ -114,7 +116,8 @@ func (n *Node) mount(ctx context.Context, mux *http.ServeMux) error {
 
 func (n *Node) mountConsole(mux *http.ServeMux, files *assets.Files) error {
 	c := &console.Console{
-		Catalog: n.Catalog, Runs: n.Runs, Models: n.Models, Tools: n.Tools, Insight: n.Insight, Work: &work.Items{DB: n.DB, Catalog: n.Catalog, Runs: n.Runs},
+		Catalog: n.Catalog, Runs: n.Runs, Models: n.Models, Tools: n.Tools,
+		Insight: n.Insight, Assistant: n.Assistant, Work: &work.Items{DB: n.DB, Catalog: n.Catalog, Runs: n.Runs},
 		Auth: n.Auth, Receipts: n.Receipts, Pages: n.Pages, Bus: n.Bus, Files: files, Log: n.Log,
 		Origin: n.Address.Origin, Prefix: n.Address.Prefix, Demo: n.Demo, Stopping: n.stopping,
 	}

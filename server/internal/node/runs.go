@@ -24,6 +24,7 @@ func (n *Node) startRuns(ctx context.Context) error {
 
 	runner := &agents.Runner{DB: n.DB, Models: n.Models, Tools: n.Tools, Pages: n.PageSteps, OnTokens: n.Insight.TokensUsed}
 	chat := &assistant.Service{DB: n.DB, Bus: n.Bus, Auth: n.Auth, Catalog: n.Catalog, Runs: n.Runs, Agents: runner, Pages: n.Pages, Receipts: n.Receipts}
+	n.Assistant = chat
 	n.API.Assistant(chat)
 	kinds.Register(n.Runs, kinds.Hooks{Agent: chat.Agent, Tool: runner.Tool, Pages: n.PageSteps})
 	orchestration.Register(n.Runs, runner)
