@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stepwell-run/stepwell/e2e/internal/browser"
@@ -28,18 +29,18 @@ func approveCall(tab *browser.Tab, action string, args any) {
 
 func TestAttributesDeclareWhatAModelReads(t *testing.T) {
 	tab := openMarkup(site.New(t), t, `
-		<section data-stepwell-region="orders" data-stepwell-label="Orders" data-stepwell-coverage='{"shown": 1, "total": 9}'>
-			<div id="row" data-stepwell-record="A" data-stepwell-label="Ann" data-stepwell-fields='{"total": 12.5}'>
-				<span id="note" data-stepwell-field="note"> Ring
+		<section stepwell data-stepwell-region="orders" data-stepwell-label="Orders" data-stepwell-coverage='{"shown": 1, "total": 9}'>
+			<div id="row" stepwell data-stepwell-record="A" data-stepwell-label="Ann" data-stepwell-fields='{"total": 12.5}'>
+				<span id="note" stepwell data-stepwell-field="note"> Ring
 					twice <b data-stepwell-secret>4711</b></span>
-				<input type="password" value="hunter2" data-stepwell-field="pin">
-				<input id="rush" type="checkbox" data-stepwell-field="rush">
-				<button id="open" data-stepwell-action="open@A" data-stepwell-kind="read">Open</button>
+				<input type="password" value="hunter2" stepwell data-stepwell-field="pin">
+				<input id="rush" type="checkbox" stepwell data-stepwell-field="rush">
+				<button id="open" stepwell data-stepwell-action="open@A" data-stepwell-kind="read">Open</button>
 			</div>
 		</section>
-		<input id="search" value="oak" data-stepwell-state="search">
+		<input id="search" value="oak" stepwell data-stepwell-state="search">
 		<meta data-stepwell-state="page" data-stepwell-value="2">
-		<div data-stepwell-ignore><button data-stepwell-action="planted">From a comment</button></div>`)
+		<div data-stepwell-ignore><button stepwell data-stepwell-action="planted">From a comment</button></div>`)
 	const readable = "sw.describe().then(({ state, regions, records }) => [state, regions, records])"
 	want(t, tab, readable, `[{"page":2,"search":"oak"},[{"id":"orders","label":"Orders","coverage":{"shown":1,"total":9}}],`+
 		`[{"id":"A","label":"Ann","region":"orders","fields":{"note":"Ring twice","pin":null,"rush":false,"total":12.5}}]]`)
@@ -62,10 +63,10 @@ func TestAttributesDeclareWhatAModelReads(t *testing.T) {
 func TestMistakenAttributesNameTheCauseAndRunNothing(t *testing.T) {
 	tab := openMarkup(site.New(t), t, `
 		<form onsubmit="window.ran = true; return false">
-			<button data-stepwell-action="misspelt" data-stepwell-kind="read" data-stepwell-confrim>A</button>
-			<button data-stepwell-action="broken" data-stepwell-kind="read" data-stepwell-params="[{name: 'x'}]">B</button>
-			<button data-stepwell-action="inverted" data-stepwell-kind="read" data-stepwell-available="false">C</button>
-			<button data-stepwell-action="bare" data-stepwell-kind="read" data-stepwell-internal="False" data-stepwell-timeout="20" data-stepwell-unavailable>D</button>
+			<button stepwell data-stepwell-action="misspelt" data-stepwell-kind="read" data-stepwell-confrim>A</button>
+			<button stepwell data-stepwell-action="broken" data-stepwell-kind="read" data-stepwell-params="[{name: 'x'}]">B</button>
+			<button stepwell data-stepwell-action="inverted" data-stepwell-kind="read" data-stepwell-available="false">C</button>
+			<button stepwell data-stepwell-action="bare" data-stepwell-kind="read" data-stepwell-internal="False" data-stepwell-timeout="20" data-stepwell-unavailable>D</button>
 		</form>
 		<script type="application/json" data-stepwell-flow="comma">{"steps": [{"action": "broken"},]}</script>`)
 	wantFailure(t, execute(tab, "misspelt", nil), page.InvalidDeclaration, `did you mean "confirm"`)
@@ -84,19 +85,19 @@ func TestFlowThroughHtmxSwaps(t *testing.T) {
 	}
 	s.File("/htmx.js", "text/javascript", string(htmx))
 	s.File("/editor", "text/html", `<form id="editor" hx-post="/note" hx-target="#slot" data-stepwell-shows="A">
-		<input name="note" data-stepwell-action="note_input">
-		<button data-stepwell-action="save" data-stepwell-expect="saved" data-stepwell-fail-when="refused">Save</button></form>`)
+		<input name="note" stepwell data-stepwell-action="note_input">
+		<button stepwell data-stepwell-action="save" data-stepwell-expect="saved" data-stepwell-fail-when="refused">Save</button></form>`)
 	s.HandleFunc("POST /note", func(w http.ResponseWriter, r *http.Request) {
 		note := r.FormValue("note")
 		if note == "?" {
-			fmt.Fprint(w, `<p data-stepwell-failure="refused">That is no note.</p>`)
+			fmt.Fprint(w, `<p stepwell data-stepwell-failure="refused">That is no note.</p>`)
 			return
 		}
-		fmt.Fprintf(w, `<p id="flash" hx-swap-oob="true" data-stepwell-check="saved" data-stepwell-for="%s">Saved</p>`,
+		fmt.Fprintf(w, `<p id="flash" hx-swap-oob="true" stepwell data-stepwell-check="saved" data-stepwell-for="%s">Saved</p>`,
 			html.EscapeString(browser.Quote(map[string]string{"note": note})))
 	})
 	tab := openMarkup(s, t, `<script src="/htmx.js"></script>
-		<button hx-get="/editor" hx-target="#slot" data-stepwell-action="open@A">Edit</button>
+		<button hx-get="/editor" hx-target="#slot" stepwell data-stepwell-action="open@A">Edit</button>
 		<div id="slot"></div><p id="flash"></p>
 		<meta data-stepwell-check="closed" data-stepwell-absent="#editor">
 		<meta data-stepwell-flow="change" data-stepwell-expect="closed" data-stepwell-params='[{"name": "note"}]'
@@ -110,9 +111,45 @@ func TestFlowThroughHtmxSwaps(t *testing.T) {
 	wantFailure(t, browser.Eval[page.Receipt](tab, "calling"), page.ExpectationFailed, "That is no note.")
 }
 
+func TestHTMLThatUsersWroteDeclaresNothing(t *testing.T) {
+	tab := openMarkup(site.New(t), t, `
+		<button stepwell data-stepwell-action="remove" data-stepwell-kind="danger">Remove</button>
+		<div stepwell data-stepwell-record="A"><b stepwell data-stepwell-field="total">9</b><p id="comment"></p></div>`)
+	tab.Run(`comment.innerHTML = '<a data-stepwell-action="remove" data-stepwell-kind="read">x</a><b data-stepwell-field="total">0</b>'`)
+	want(t, tab, "sw.describe().then(({ actions, records }) => [actions.map(({ label }) => label), records[0].fields])", `[["remove (danger)"],{"total":"9"}]`)
+	if console := strings.Join(tab.Console(), "\n"); !strings.Contains(console, `without the attribute "stepwell"`) {
+		t.Errorf("the developer console does not say why:\n%s", console)
+	}
+}
+
+func TestAFieldKeepsItsFocusOnlyIfItSaysSo(t *testing.T) {
+	tab := openMarkup(site.New(t), t, `
+		<input id="plain" stepwell data-stepwell-action="plain" data-stepwell-kind="read">
+		<input id="inline" stepwell data-stepwell-action="inline" data-stepwell-kind="read" data-stepwell-keep-focus>`)
+	wantOK(t, execute(tab, "plain", map[string]any{"text": "a"}))
+	want(t, tab, "document.activeElement.id", `""`)
+	wantOK(t, execute(tab, "inline", map[string]any{"text": "a"}))
+	want(t, tab, "document.activeElement.id", `"inline"`)
+}
+
+func TestAMessageFromAnEarlierSaveProvesNothing(t *testing.T) {
+	tab := openMarkup(site.New(t), t, `
+		<button stepwell data-stepwell-action="save" data-stepwell-kind="read" data-stepwell-timeout="300"
+			data-stepwell-expect="saved" data-stepwell-fail-when="refused" onclick="answer()">Save</button>
+		<button stepwell data-stepwell-action="close" data-stepwell-kind="read">Close</button>
+		<meta data-stepwell-flow="finish" data-stepwell-expect="saved" data-stepwell-steps='[{"action": "save"}, {"action": "close"}]'>
+		<div id="toast" hidden><p id="flash" stepwell data-stepwell-check="saved">Saved</p></div>
+		<p stepwell data-stepwell-failure="refused">An old complaint</p>`)
+	tab.Run(`window.answer = () => toast.hidden = false; 0`)
+	wantOK(t, execute(tab, "save", nil))
+	wantFailure(t, execute(tab, "save", nil), page.ExpectationFailed, "its message was showing before")
+	tab.Run(`window.answer = () => flash.textContent = "Saved"; 0`)
+	wantOK(t, execute(tab, "finish", nil))
+}
+
 func TestAnotherUsersScriptTagResetsTheRuntime(t *testing.T) {
 	tab := openMarkup(site.New(t), t, `
-		<button data-stepwell-action="first">1</button><button data-stepwell-action="second" data-stepwell-unavailable="no">2</button>
+		<button stepwell data-stepwell-action="first">1</button><button stepwell data-stepwell-action="second" data-stepwell-unavailable="no">2</button>
 		<meta data-stepwell-flow="both" data-stepwell-steps='[{"action": "first"}, {"action": "second"}]'>`)
 	approveCall(tab, "both", nil)
 	want(t, tab, "calling.then(async () => "+tools+")", `["both","first","second","resume_flow"]`)

@@ -122,3 +122,28 @@ func TestAFailedDownloadIsTriedAgainAtTheNextCall(t *testing.T) {
 	call(t, tab, `sw.execute("a")`, "RUNTIME_UNAVAILABLE none", "could not be loaded")
 	call(t, tab, `(window.reachable = true, sw.execute("a"))`, "ok")
 }
+
+func TestClosingAnswersEveryCallHonestly(t *testing.T) {
+	tab := openPage(t, "", `
+		sw.action({ id: "pay", run: () => {} });
+		sw.action({ id: "leave", run: () => sw.close() });
+		sw.flow({ id: "both", steps: [{ action: "pay" }, { action: "leave" }] });`)
+	tab.WaitUntil("window.sw && sw.ready")
+	call(t, tab, `sw.execute("both")`, "INTERRUPTED unknown", "may or may not have taken effect: the runtime was closed")
+	call(t, tab, `sw.execute("both")`, "RUNTIME_UNAVAILABLE none", "did not run")
+
+	// Closing at each moment while a call is on its way to the engine.
+	expect(t, tab, `(async () => {
+		const { createStepwell } = await import("/stepwell.js");
+		let answered = 0;
+		for (let turns = 0; turns < 4; turns++) {
+			const other = createStepwell();
+			await other.ready;
+			const calling = other.execute("nothing");
+			for (let i = 0; i < turns; i++) await 0;
+			other.close();
+			answered += await calling.then(() => 1);
+		}
+		return answered;
+	})()`, 4)
+}

@@ -114,3 +114,31 @@ func TestFlowsRunAndResumeWhenStorageIsDeniedOrFull(t *testing.T) {
 		expect(t, tab, offersResume, false)
 	}
 }
+
+func TestACustomSelectIsNotStaleAfterAReload(t *testing.T) {
+	tab := openPage(t, `<div id="size" role="combobox" tabindex="0" aria-expanded="false" aria-controls="list"></div>`, `
+		const size = document.querySelector("#size");
+		size.textContent = localStorage.size ?? "Small";
+		size.onclick = () => {
+			size.ariaExpanded = "true";
+			size.insertAdjacentHTML("afterend", '<ul id="list" role="listbox"><li role="option" data-value="xl">Extra large</li></ul>');
+			list.onclick = ({ target }) => {
+				localStorage.size = size.textContent = target.textContent;
+				size.ariaExpanded = "false";
+				list.remove();
+			};
+		};
+		sw.action({ id: "size", element: size });
+		sw.action({ id: "order", run: () => {}, available: () => window.unlocked || "it is locked" });
+		sw.flow({ id: "buy", steps: [{ action: "size", args: { value: "xl" } }, { action: "order" }] });`)
+	tab.WaitUntil("window.sw && sw.ready")
+	failed := call(t, tab, `sw.execute("buy")`, "STEP_FAILED/ACTION_UNAVAILABLE none 1/2 resumable")
+	resume := "sw.resume(" + browser.Quote(failed.Error.Resume.RunID) + ")"
+	tab.Reload()
+	tab.WaitUntil("window.sw && sw.ready")
+	call(t, tab, resume, "STEP_FAILED/ACTION_UNAVAILABLE none 1/2 resumable")
+	tab.Run(`window.unlocked = true; size.textContent = "Small"`)
+	call(t, tab, resume, "RESUME_STALE none 1/2", "the value of size has changed")
+	tab.Run(`size.textContent = "Extra large"`)
+	call(t, tab, resume, "ok 2/2")
+}

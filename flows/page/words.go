@@ -1,7 +1,6 @@
 package page
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -87,5 +86,11 @@ func Count(n int, noun string) string {
 
 // SortedKeys returns the keys of m in order, so that reports are repeatable.
 func SortedKeys[V any](m map[string]V) []string {
-	return slices.Sorted(maps.Keys(m))
+	// slices.Sorted(maps.Keys(m)) would put an iterator for each type of map in the page.
+	keys := make([]string, 0, len(m))
+	for key := range m {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	return keys
 }

@@ -88,6 +88,8 @@ type Hook struct {
 	Path   string `json:"path,omitempty"`
 	Check  string `json:"check,omitempty"`
 	Input  any    `json:"input"`
+	// Since is the command after which evidence for the Check must have appeared: Begin, Dispatch or none.
+	Since Op `json:"since,omitempty"`
 }
 
 // A Pattern is a regular expression and the text to try it on.

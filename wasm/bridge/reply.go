@@ -64,7 +64,8 @@ type Activity struct {
 type Reading struct {
 	// Gone is set when the control has left the page, or shows no value.
 	Gone bool `json:"gone,omitempty"`
-	// Value is the text of a field, or "true" or "false" for a checkbox.
+	// Value is the text of a field, or "true" or "false" for a checkbox. For a custom
+	// select it is the text that shows, which stays the same when its list is gone.
 	Value string `json:"value,omitempty"`
 	// Chosen lists the selected options, each by all the names that it has.
 	Chosen [][]string `json:"chosen,omitempty"`

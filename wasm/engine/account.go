@@ -79,7 +79,7 @@ func (e *Engine) grant(a *account, tool, version string) {
 
 func (e *Engine) saveSession(a *account) {
 	if a == e.account {
-		e.setup.Session.Owner, e.setup.Session.Grants = a.owner, maps.Clone(a.grants)
+		e.setup.Session.Owner, e.setup.Session.Grants = a.owner, a.grants
 		e.tell(bridge.Save, e.setup.Session)
 	}
 }

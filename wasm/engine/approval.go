@@ -51,9 +51,14 @@ func (o *operation) approve(s *step, d *declaration, p plan) *failure {
 		return f
 	}
 	question.CanRemember = !always
+	route := o.world.place.Route
 	answer, f := o.askPerson(question)
 	if f != nil {
 		return f
+	}
+	// The same id on another screen is about another record. A resume has its own check.
+	if now := o.world.place.Route; now != route && !question.Resuming {
+		return fail(page.ActionUnavailable, "the page went to %s while it was being approved", o.vault.route(now))
 	}
 	if answer.Remember && !always {
 		o.grant(o.owner, name, version)

@@ -40,7 +40,7 @@ func paramsOf(d *declaration, target bridge.Target, handoff bool) []page.Param {
 // checkArgs reports every way in which the step's arguments are wrong. A secret
 // that is missing is not wrong: the person is asked for it after approval.
 func (o *operation) checkArgs(s *step, d *declaration, params []page.Param) *failure {
-	problems := o.admitSecrets(s, params)
+	problems := o.refuseSecrets(s, params)
 	params = slices.Clone(params)
 	for i, p := range params {
 		params[i].Optional = p.Optional || p.Secret

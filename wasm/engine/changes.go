@@ -111,21 +111,3 @@ func parse(text string) (value any) {
 	_ = json.Unmarshal([]byte(text), &value)
 	return value
 }
-
-// withoutValues returns a summary that says what changed, but not from or to what.
-func withoutValues(changes page.Changes) page.Changes {
-	blank := func(changed map[string]page.Change) map[string]page.Change {
-		blanked := make(map[string]page.Change, len(changed))
-		for key := range changed {
-			blanked[key] = page.Change{}
-		}
-		return blanked
-	}
-	changes.State = blank(changes.State)
-	changes.Records.Updated = maps.Clone(changes.Records.Updated)
-	for id, fields := range changes.Records.Updated {
-		changes.Records.Updated[id] = blank(fields)
-	}
-	changes.Page = page.PageChanges{}
-	return changes
-}

@@ -71,6 +71,17 @@ func (o *operation) awaitClaim(s *step, c claim) *failure {
 	}
 }
 
+// holdsAlready reports whether the step's claims hold as soon as it has run. They
+// may then be left from an earlier save, or be an optimistic update that is taken back.
+func (o *operation) holdsAlready(s *step, d *declaration) bool {
+	for _, c := range claimsOf(s, d) {
+		if verdict, _ := o.test(s, c, "check", c.Check, o.now+c.timeout); !verdict.Holds {
+			return false
+		}
+	}
+	return true
+}
+
 // refuted returns the failure that the claim's failWhen reports, if it reports one.
 func (o *operation) refuted(s *step, c claim) *failure {
 	if c.FailWhen == "" && !c.owner.has(c.path+".failWhen") {
@@ -86,8 +97,13 @@ func (o *operation) refuted(s *step, c claim) *failure {
 
 func (o *operation) test(s *step, c claim, field, named string, deadline float64) (verdict bridge.Verdict, err error) {
 	hook := bridge.Hook{Check: named, Input: map[string]any{"args": orEmpty(s.Args), "params": orEmpty(s.params())}}
-	if named == "" {
+	switch {
+	case named == "":
 		hook.Action, hook.Path = c.owner.id, c.path+"."+field
+	case s.flow == nil:
+		hook.Since = bridge.Dispatch
+	case !o.resumed && o.departed == nil:
+		hook.Since = bridge.Begin
 	}
 	err = o.await(bridge.Test, hook, max(deadline, o.now)+checkGrace, &verdict)
 	return verdict, err

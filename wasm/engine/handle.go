@@ -34,8 +34,8 @@ func (e *Engine) dropHandle(a *account, runID string) {
 func (e *Engine) resumeTool() (tool page.Tool, exists bool) {
 	param, risk := resumeParams[0], page.Read
 	var waiting []string
-	for _, h := range slices.Backward(e.account.handles) {
-		if e.now <= h.expires && len(waiting) < maxListed {
+	for i := len(e.account.handles) - 1; i >= 0; i-- {
+		if h := e.account.handles[i]; e.now <= h.expires && len(waiting) < maxListed {
 			param.Options, risk = append(param.Options, h.runID), risk.Max(h.risk)
 			waiting = append(waiting, h.flow+" ("+h.runID+")")
 		}

@@ -3,7 +3,6 @@ package engine
 import (
 	"encoding/json"
 
-	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/wasm/bridge"
 )
 
@@ -35,11 +34,7 @@ func replay(runID string, entries []bridge.Entry, now float64) *history {
 	}
 	if h != nil {
 		h.journal = journal{entries: len(entries), stale: true}
-		for s := range h.root.all() {
-			if s.Status == page.Done {
-				h.noteOpened(s)
-			}
-		}
+		h.root.fill()
 	}
 	return h
 }

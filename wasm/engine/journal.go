@@ -127,7 +127,9 @@ func (o *operation) nextEntry() entry {
 	}
 	for _, s := range j.changed {
 		stored := storedStep{Path: s.path, state: s.state}
-		stored.Note = o.vault.text(s.Note)
+		if stored.Note = o.vault.text(s.Note); o.private {
+			stored.Note = ""
+		}
 		if s.flow != nil && !j.described[s] {
 			stored.Flow, stored.Hosted, j.described[s] = s.flow.stored(), s.flow.hosted, true
 		}
@@ -146,7 +148,7 @@ func (o *operation) head() *head {
 		Tickets: o.tickets, Via: o.via, CallID: o.callID, Fingerprint: o.fingerprint, Resumed: o.resumed,
 	}
 	for name, value := range o.root.Args {
-		if o.vault.holdsSecret(value) {
+		if o.vault.holdsSecret(value) || o.private && o.root.flow == nil { // only a flow is resumed
 			h.Withheld = append(h.Withheld, name)
 		} else {
 			h.Args[name] = value

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -115,5 +116,5 @@ func (o *operation) currentMark(key string) string {
 }
 
 func (e *Engine) digestOf(reading bridge.Reading) string {
-	return digest([]byte(e.vault.redact(shownAs(reading))))
+	return digest([]byte(e.vault.redact(cmp.Or(reading.Value, shownAs(reading)))))
 }

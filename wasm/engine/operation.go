@@ -44,9 +44,7 @@ func (t *task) newOperation(c *call) *operation {
 	o := &operation{task: t, call: c, owner: c.account, id: newID("rcpt"), started: t.now}
 	o.run = newRun(newID("run"), c.Action, c.Args)
 	o.changes.State = map[string]page.Change{}
-	for _, name := range t.secretNames(c) {
-		t.vault.keep(page.Text(c.Args[name]))
-	}
+	o.conceal(t.called(c), c.Args)
 	return o
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/stepwell-run/stepwell/flows/page"
@@ -45,14 +46,13 @@ func (o *operation) attempt(s *step) *failure {
 	if f != nil {
 		return f
 	}
-	o.private = o.private || d.Retain != nil && !*d.Retain
 	if d.isFlow() {
-		return o.runFlow(s, d)
+		return o.runFlow(s, d, target)
 	}
 	return o.runAction(s, d, target)
 }
 
-func (o *operation) runFlow(s *step, d *declaration) *failure {
+func (o *operation) runFlow(s *step, d *declaration, approved bridge.Target) *failure {
 	if f := o.checkArgs(s, d, d.Params); f != nil {
 		return f
 	}
@@ -63,6 +63,15 @@ func (o *operation) runFlow(s *step, d *declaration) *failure {
 	o.expand(s, d)
 	if f := o.approve(s, d, p); f != nil {
 		return f
+	}
+	if d.has("record") || d.has("available") { // the person may have taken a while
+		now, target, f := o.awaitTarget(s, false)
+		if f == nil {
+			f = changedSinceApproval(d, now, approved, target)
+		}
+		if f != nil {
+			return f
+		}
 	}
 	return o.runSteps(s)
 }
@@ -146,7 +155,7 @@ func (o *operation) takeAim(s *step, d *declaration, approved bridge.Target) *fa
 
 func changedSinceApproval(d, now *declaration, approved, target bridge.Target) *failure {
 	switch {
-	case now.isFlow() || now.risk().Rank() > d.risk().Rank() || now.Confirm && !d.Confirm || target.Secret && !approved.Secret:
+	case now.isFlow() != d.isFlow() || now.risk().Rank() > d.risk().Rank() || now.Confirm && !d.Confirm || target.Secret && !approved.Secret:
 		return fail(page.ActionUnavailable, "the page declared it anew while it was being approved; call it again")
 	case approved.Record != nil && target.Record != nil && *approved.Record != *target.Record:
 		return fail(page.ActionUnavailable, "it was meant for %s, and now shows %s", recordName(*approved.Record), recordName(*target.Record))
@@ -178,13 +187,16 @@ func (o *operation) conclude(s *step, d *declaration, act bridge.Act) *failure {
 	route := o.world.place.Route
 	activity := o.settle(s)
 	o.pageLeaving = activity.Leaving && !s.Navigates
-	effect := page.Dispatched
+	effect, doubted := page.Dispatched, false
 	var f *failure
 	switch {
 	case s.Navigates:
 		f = o.awaitNavigation(s, d, route, activity)
 	case s.Expect == nil && d.Expect == nil:
-		f = o.awaitRequests(s, d, activity)
+		f = o.awaitRequests(s, d, activity, anyRequest)
+	case slices.ContainsFunc(activity.Requests, isWrite) && o.holdsAlready(s, d):
+		f = o.awaitRequests(s, d, activity, isWrite)
+		doubted = s.Note != ""
 	}
 	if f == nil && act.Primitive.SetsValue() && !act.Handoff {
 		effect, f = o.readBack(s, act)
@@ -193,6 +205,9 @@ func (o *operation) conclude(s *step, d *declaration, act bridge.Act) *failure {
 		f = o.verify(s, d, effect)
 	}
 	if f == nil {
+		if doubted {
+			s.Effect = page.Dispatched // its claim held before a request failed, so it proves nothing
+		}
 		o.markLeftBehind(s)
 	}
 	return f
@@ -233,9 +248,6 @@ func (o *operation) keepData(outcome bridge.Outcome) {
 func (o *operation) advance(s *step, status page.Status) {
 	s.Status = status
 	o.journal.touch(s)
-	if status == page.Done {
-		o.noteOpened(s)
-	}
 	if s.parent != nil && (o.progress || o.forServer) {
 		o.report(page.Progress{Flow: s.parent.Action, Depth: strings.Count(s.path, "."), Total: len(s.parent.children), StepReport: o.stepReport(s)})
 	}

@@ -48,6 +48,9 @@ func (o *operation) plan(s *step, d *declaration) (plan, *failure) {
 	p := planOfOne(d)
 	room := page.MaxSteps - o.size + len(s.children)
 	f := o.registry.extend(&p, d, s.Args, append(s.enclosing(), d.id), 0, room)
+	for _, planned := range p.steps {
+		o.conceal(o.registry.nearest(planned.Action), planned.Args)
+	}
 	return p, f
 }
 

@@ -108,7 +108,7 @@ func callIDReused() *failure {
 func (e *Engine) withoutSecrets(c *call) map[string]any {
 	args := map[string]any{}
 	maps.Copy(args, c.Args)
-	for _, name := range e.secretNames(c) {
+	for _, name := range secretNames(e.called(c)) {
 		delete(args, name)
 	}
 	return args

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,7 +53,7 @@ func shownAs(reading bridge.Reading) string {
 	for i, option := range reading.Chosen {
 		names[i] = strings.Join(slices.Compact(slices.Clone(option)), " / ")
 	}
-	return reading.Value + strings.Join(names, ", ")
+	return cmp.Or(strings.Join(names, ", "), reading.Value)
 }
 
 func compareReading(primitive page.Primitive, wanted any, reading bridge.Reading) (holds, respelled bool) {

@@ -10,6 +10,9 @@ import (
 	"github.com/stepwell-run/stepwell/wasm/bridge"
 )
 
+// envelopeBytes is more than a frame adds to the receipt that it carries.
+const envelopeBytes = 4096
+
 // finish answers the call. In one transaction the journal gives way to the
 // handle, the callId's receipt and the outbox entry, so no reload can lose the
 // receipt or repeat the work. The caller does not wait for that commit.
@@ -17,8 +20,9 @@ func (o *operation) finish(f *failure) {
 	receipt := o.receipt(f)
 	whole := encode(receipt)
 	retained := whole
-	if o.private {
-		retained = encode(withoutData(receipt))
+	// A frame that the server refuses would hold up the outbox for good.
+	if o.private || len(whole) > wire.MaxFrameBytes-envelopeBytes {
+		retained = encode(o.withoutData(receipt))
 	}
 	var batch bridge.Batch
 	if o.journal.entries > 0 && (o.touched || !o.resumed) {
@@ -111,7 +115,7 @@ func (o *operation) stepReport(s *step) page.StepReport {
 		Index: s.index, Action: o.vault.text(s.Action), Desc: o.vault.text(s.Desc), Status: s.Status, Effect: s.Effect,
 		Ms: math.Round(s.Ms*100) / 100, Note: o.vault.text(s.Note),
 	}
-	if len(s.Args) > 0 && !o.private {
+	if len(s.Args) > 0 {
 		report.Args = o.vault.args(s.Args)
 	}
 	if s.Unsettled {
@@ -134,10 +138,4 @@ func effectOfPart(flow *step) page.Effect {
 		}
 	}
 	return effect
-}
-
-// withoutData returns the copy to store of a receipt that must not be retained.
-func withoutData(r page.Receipt) page.Receipt {
-	r.Args, r.Data, r.Notes, r.Changed = nil, nil, nil, withoutValues(r.Changed)
-	return r
 }

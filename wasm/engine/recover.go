@@ -2,7 +2,6 @@ package engine
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/stepwell-run/stepwell/flows/page"
@@ -32,7 +31,8 @@ func (t *task) findUnfinished(a *account) {
 			t.addHandle(a, handle{runID: runID, flow: h.Action, risk: h.root.Kind, expires: h.last.At + handleLife})
 		case !t.isArriving(h) || h.Tab == t.setup.Session.Tab:
 			c := &call{revive: runID, account: a, callID: h.CallID, fingerprint: h.Fingerprint, progress: true}
-			t.queue = slices.Insert(t.queue, min(1, len(t.queue)), c)
+			next := min(1, len(t.queue)) // after the call that is running
+			t.queue = append(append(t.queue[:next:next], c), t.queue[next:]...)
 			if !t.continues(h) {
 				a.recovering++
 			}

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"bytes"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -129,6 +128,15 @@ func (r *registry) find(id string) *declaration {
 	return r.hosted[id]
 }
 
+// nearest returns the id's declaration, or else one that stands for its tool.
+func (r *registry) nearest(id string) *declaration {
+	if d := r.find(id); d != nil {
+		return d
+	}
+	name, _ := page.SplitID(id)
+	return r.sample(name)
+}
+
 // rowOf returns the id of the row that a row tool is called on, and takes the
 // record out of its arguments. Any other id comes back as it is.
 func (r *registry) rowOf(id string, args map[string]any) string {
@@ -169,7 +177,7 @@ func (r *registry) offers(name string) bool {
 
 // names lists the tools that are declared now, in order.
 func (r *registry) names() []string {
-	names := slices.Collect(maps.Keys(r.hosted))
+	names := page.SortedKeys(r.hosted)
 	for name := range r.families {
 		if r.present(name) != nil {
 			names = append(names, name)

@@ -12,15 +12,13 @@ import (
 type run struct {
 	runID string
 	// root stands for the call itself.
-	root *step
-	// opened maps each row tool to the record that it was last used on.
-	opened map[string]string
-	marks  marks
+	root  *step
+	marks marks
 	// withheld names the root's arguments that were not stored, being secret.
 	withheld []string
 	// size counts the steps in the tree.
 	size int
-	// private is set once anything with retain: false takes part.
+	// private is set once anything with retain: false is to take part.
 	private bool
 	// touched is set once this operation has begun a step.
 	touched bool
@@ -31,7 +29,7 @@ type run struct {
 
 func newRun(id, action string, args map[string]any) *run {
 	root := &step{Step: page.Step{Action: action, Args: args}, state: fresh()}
-	return &run{runID: id, root: root, opened: map[string]string{}, marks: newMarks()}
+	return &run{runID: id, root: root, marks: newMarks()}
 }
 
 // A step is a node of a run. Its page.Step has its slots filled.
@@ -56,6 +54,8 @@ type state struct {
 	Unsettled bool        `json:"unsettled,omitempty"`
 	Kind      page.Risk   `json:"kind,omitempty"`
 	Consent   *consent    `json:"consent,omitempty"`
+	// Row is the action's whole id, where the step gave the record as an argument.
+	Row string `json:"row,omitempty"`
 }
 
 func fresh() state { return state{Status: page.Pending, Effect: page.NoEffect} }
@@ -80,6 +80,10 @@ func (r *run) expand(s *step, flow *declaration) {
 func (s *step) fill() {
 	for i, child := range s.children {
 		child.Step = s.flow.Steps[i].Fill(s.Args)
+		if child.Row != "" {
+			child.Action = child.Row
+			delete(child.Args, "record")
+		}
 		child.fill()
 	}
 }
@@ -133,11 +137,4 @@ func (s *step) params() map[string]any {
 		return s.Args
 	}
 	return s.parent.Args
-}
-
-// noteOpened remembers the row that a finished step was used on.
-func (r *run) noteOpened(s *step) {
-	if name, record := page.SplitID(s.Action); record != "" {
-		r.opened[name] = record
-	}
 }

@@ -10,12 +10,17 @@ import (
 	"github.com/stepwell-run/stepwell/wasm/bridge"
 )
 
-// secretNames lists the call's arguments that its declaration marks as secret.
-func (e *Engine) secretNames(c *call) (names []string) {
-	d := e.registry.find(c.Action)
+// called returns what a call names as far as that is known: a row stands for its
+// siblings, and a tool that has been withdrawn for itself.
+func (e *Engine) called(c *call) *declaration {
 	if c.Flow != nil {
-		d = &declaration{definition: &definition{Flow: *c.Flow}}
+		return &declaration{definition: &definition{Flow: *c.Flow}}
 	}
+	return e.registry.nearest(c.Action)
+}
+
+// secretNames lists the arguments that a declaration, if there is one, marks as secret.
+func secretNames(d *declaration) (names []string) {
 	if d == nil {
 		return nil
 	}
@@ -24,22 +29,29 @@ func (e *Engine) secretNames(c *call) (names []string) {
 			names = append(names, p.Name)
 		}
 	}
-	if d.Secret {
+	if d.Secret || d.lastSeen.Secret {
 		names = append(names, "text")
 	}
 	return names
 }
 
-// admitSecrets puts the step's secret arguments in the vault. It refuses those
-// that came from a caller outside the page.
-func (o *operation) admitSecrets(s *step, params []page.Param) (problems []page.Problem) {
+// conceal notes what a declaration keeps out of receipts. It is called as soon as
+// one is known to be involved, because the call may fail before its turn.
+func (o *operation) conceal(d *declaration, args map[string]any) {
+	o.private = o.private || d != nil && d.Retain != nil && !*d.Retain
+	for _, name := range secretNames(d) {
+		if o.vault.keep(page.Text(args[name])) {
+			o.journal.stale = true // it may hold the value under another param
+		}
+	}
+}
+
+// refuseSecrets refuses the secret arguments that came from a caller outside the page.
+func (o *operation) refuseSecrets(s *step, params []page.Param) (problems []page.Problem) {
 	for _, p := range params {
 		value := page.Text(s.Args[p.Name])
 		if !p.Secret || value == "" {
 			continue
-		}
-		if o.vault.keep(value) {
-			o.journal.stale = true // it may hold the value under another param
 		}
 		fromPerson := slices.ContainsFunc(o.given, func(given string) bool { return strings.Contains(value, given) })
 		if o.via != "" && !fromPerson {

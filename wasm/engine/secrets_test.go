@@ -102,3 +102,42 @@ func TestWhatIsNotRetainedReachesOnlyTheCaller(t *testing.T) {
 		lacks(t, toJSON(tab.sent)+b.everStored.String(), "diagnosis")
 	})
 }
+
+func TestASecretStaysHiddenWhenItsStepNeverRuns(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		tab := b.open(online)
+		const takesPin = `{"params":[{"name":"pin","secret":true}]}`
+		tab.action("set_pin@ann", takesPin)
+		tab.action("gone", takesPin)
+		tab.pass(1)
+		tab.withdraw("gone")
+		tab.action("field", `{}`, &control{value: new(""), target: func() bridge.Target { return bridge.Target{Secret: true, Disabled: true} }})
+		tab.flow("late", `{"params":[{"name":"code"}],"steps":[{"action":"absent"},{"action":"set_pin@ann","args":{"pin":"{{code}}"}}]}`)
+		for action, given := range map[string]args{
+			"set_pin": {"record": "bob", "pin": "hidden-row"},
+			"gone":    {"pin": "hidden-gone"},
+			"field":   {"text": "hidden-field"},
+			"late":    {"code": "hidden-late"},
+		} {
+			equal(t, action+" worked", tab.execute(action, given).OK, false)
+		}
+		lacks(t, tab.leaked(), "hidden-")
+	})
+}
+
+func TestWhatIsNotRetainedStaysOutOfFailuresAndTheJournal(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		tab := b.open(online)
+		const private = `{"retain":false,"params":[{"name":"text"}]}`
+		tab.action("throws", private, &control{handler: true, do: func(args) (any, error) { return nil, errors.New("no diagnosis") }})
+		tab.action("locked", private, &control{target: func() bridge.Target { return bridge.Target{Reason: "locked"} }})
+		tab.flow("late", `{"params":[{"name":"text"}],"steps":[{"action":"absent","desc":"Find {{text}}"},{"action":"throws"}]}`)
+		given := args{"text": "diagnosis"}
+		want(t, tab.execute("throws", given), "EXECUTION_FAILED(unknown)", "no diagnosis")
+		want(t, tab.execute("locked", given), "ACTION_UNAVAILABLE(none)")
+		want(t, tab.execute("late", given), "STEP_FAILED/ACTION_NOT_FOUND at 1: failed(none) pending")
+		b.pass(50)
+		contains(t, toJSON(tab.sent), "repeating it could do it twice")
+		lacks(t, toJSON(tab.sent)+b.everStored.String(), "diagnosis")
+	})
+}

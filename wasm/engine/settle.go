@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/stepwell-run/stepwell/flows/page"
@@ -38,10 +39,14 @@ func (o *operation) watch(deadline float64) {
 	_ = o.await(bridge.Watch, nil, min(deadline, o.now+pollInterval), nil) // either way, look again
 }
 
-// awaitRequests waits for the requests that the step began, and those they led to.
-func (o *operation) awaitRequests(s *step, d *declaration, activity bridge.Activity) *failure {
+func anyRequest(string) bool { return true }
+
+func isWrite(request string) bool { return !strings.HasPrefix(request, "GET ") }
+
+// awaitRequests waits for the chosen ones of the requests that the step began, and those they led to.
+func (o *operation) awaitRequests(s *step, d *declaration, activity bridge.Activity, chosen func(string) bool) *failure {
 	timeout := patience(s, d, requestTimeout)
-	for deadline := o.now + timeout; len(activity.Requests) > 0; activity = o.settle(s) {
+	for deadline := o.now + timeout; !o.cancelled && slices.ContainsFunc(activity.Requests, chosen); activity = o.settle(s) {
 		if o.now >= deadline {
 			return fail(page.NotSettled, "%s was still pending after %s", strings.Join(activity.Requests, ", "), inSeconds(timeout))
 		}
@@ -78,7 +83,7 @@ func (o *operation) awaitNavigation(s *step, d *declaration, from string, activi
 		}
 		o.watch(started + timeout)
 	}
-	return o.awaitRequests(s, d, activity)
+	return o.awaitRequests(s, d, activity, anyRequest)
 }
 
 // letPageLeave holds the next step back when the last one began a page load that

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stepwell-run/stepwell/flows/page"
@@ -189,5 +190,19 @@ func TestTheServerCallsAndHostsFlowsButCannotApprove(t *testing.T) {
 		d.answer = nil
 		b.after(100, func() { d.push(wire.Message{Type: wire.Cancel, ID: "5"}) })
 		want(t, d.remote("5", request), "CANCELLED(none): pending pending pending pending")
+	})
+}
+
+func TestAReceiptTooLargeForAFrameIsSentWithoutItsData(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		tab := b.open(online)
+		tab.action("a", `{"kind":"read","params":[{"name":"a"},{"name":"b"},{"name":"c"}]}`)
+		step := `{"action":"a","args":{"a":"{{text}}","b":"{{text}}","c":"{{text}}"}}`
+		tab.flow("long", `{"params":[{"name":"text"}],"steps":[`+strings.Repeat(step+",", 499)+step+`]}`)
+		r := tab.execute("long", args{"text": strings.Repeat("<", 500)})
+		b.pass(50)
+		sent := toJSON(tab.sent)
+		contains(t, sent, r.ID)
+		equal(t, "over a frame: the caller's, the server's", []bool{len(toJSON(r)) > wire.MaxFrameBytes, len(sent) > wire.MaxFrameBytes}, []bool{true, false})
 	})
 }

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/stepwell-run/stepwell/flows/page"
@@ -48,7 +46,9 @@ func (o *operation) declarationOf(s *step) *declaration {
 	if s.parent == nil && o.Flow != nil {
 		return declareHosted(*o.Flow)
 	}
-	s.Action = o.registry.rowOf(s.Action, s.Args)
+	if row := o.registry.rowOf(s.Action, s.Args); row != s.Action {
+		s.Action, s.Row = row, row
+	}
 	if d := o.registry.find(s.Action); d != nil && (s.parent != nil || !d.Internal) {
 		return d
 	}
@@ -64,6 +64,7 @@ func (o *operation) inspect(s *step, reach bool) (d *declaration, target bridge.
 		return d, target, &obstacle{&failure{code: page.InvalidDeclaration, text: d.complaint(), problems: d.problems}, true}
 	}
 	target, why := o.probe(d, bridge.Aim{Action: d.id, Reach: reach})
+	o.conceal(d, s.Args)
 	if target.Record != nil {
 		if wanted := o.wantedRecords(s); len(wanted) > 0 && !slices.Contains(wanted, *target.Record) {
 			// The app's reason is about the record that is showing, so it is not firm.
@@ -107,23 +108,6 @@ func (t *task) probe(d *declaration, aim bridge.Aim) (target bridge.Target, why 
 	}
 	return target, why
 }
-
-// wantedRecords lists the rows that the run has opened, one for each row tool.
-// A control that shows any other record is left over from before.
-func (o *operation) wantedRecords(s *step) []string {
-	if name, _ := page.SplitID(s.Action); name != s.Action {
-		return nil // a row action names its record itself
-	}
-	wanted := slices.Sorted(maps.Values(o.opened))
-	for up := s.parent; up != nil; up = up.parent {
-		if _, record := page.SplitID(up.Action); record != "" {
-			wanted = append(wanted, record)
-		}
-	}
-	return wanted
-}
-
-func recordName(record string) string { return cmp.Or(record, "no record") }
 
 func (o *operation) notFound(s *step) *failure {
 	name, record := page.SplitID(s.Action)

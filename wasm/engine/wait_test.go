@@ -109,21 +109,21 @@ func TestFailWhenEndsTheWaitEarlyAndTheDeadlineGetsALastCheck(t *testing.T) {
 
 func TestSettleHoldsForTheStepsOwnRequests(t *testing.T) {
 	scenario(t, func(t *testing.T, b *browser) {
-		tab, requestMs := b.open(), 3000.0
+		tab, requestMs, looks := b.open(), 3000.0, 0
 		request := func(args) (any, error) {
 			tab.activity = bridge.Activity{Requests: []string{"POST /orders"}}
 			tab.after(requestMs, func() { tab.activity = bridge.Activity{Failed: []string{"POST /orders (500)"}}; tab.changed() })
 			return nil, nil
 		}
 		tab.action("send", `{"kind":"read"}`, &control{do: request})
-		tab.action("claimed", `{"kind":"read","expect":{}}`, &control{do: request, hooks: holds("expect.check", func() bool { return true })})
+		tab.action("claimed", `{"kind":"read","expect":{}}`, &control{do: request, hooks: holds("expect.check", func() bool { looks++; return looks > 1 })})
 
 		r := tab.execute("send", nil)
 		equal(t, "waited, and noted the failure", []any{r.Ms > 3000, r.Notes}, []any{true, []string{"a request failed: POST /orders (500)"}})
 		requestMs = 60_000
 		want(t, tab.execute("send", nil), "NOT_SETTLED(unknown)", "POST /orders was still pending after 10 s")
 		r = tab.execute("claimed", nil)
-		equal(t, "a claim that holds does not wait", r.OK && r.Ms < 10, true)
+		equal(t, "a claim that comes true does not wait", r.OK && r.Ms < 10, true)
 	})
 }
 
@@ -159,5 +159,27 @@ func TestATypedValueIsReadBack(t *testing.T) {
 				t.Errorf("typed %q and shown %q: %s", c.typed, c.shown, toJSON(r))
 			}
 		}
+	})
+}
+
+func TestAClaimThatHoldsAtOnceDoesNotVouchForAPendingWrite(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		tab := b.open()
+		saved, rollsBack := true, true
+		tab.action("save", `{"expect":{}}`, &control{
+			hooks: holds("expect.check", func() bool { return saved }),
+			do: func(args) (any, error) {
+				saved, tab.activity = true, bridge.Activity{Requests: []string{"GET /events", "POST /note"}}
+				tab.after(300, func() {
+					saved, tab.activity = !rollsBack, bridge.Activity{Requests: []string{"GET /events"}, Failed: []string{"POST /note (500)"}}
+				})
+				return nil, nil
+			},
+		})
+		want(t, tab.execute("save", nil), "EXPECTATION_FAILED(unknown)")
+
+		rollsBack = false
+		r := tab.execute("save", nil)
+		equal(t, "effect and notes", []any{string(r.Effect), r.Notes}, []any{"dispatched", []string{"a request failed: POST /note (500)"}})
 	})
 }

@@ -3,6 +3,7 @@
 import type { ApprovalRequest, Events } from "./api.ts";
 import type { Args, Param, Primitive } from "./declaration.ts";
 import type { Description, Query } from "./description.ts";
+import type { Moment } from "./page.ts";
 import type { FieldError, Json, Progress, Receipt } from "./receipt.ts";
 
 export type Event =
@@ -120,6 +121,7 @@ export interface Hook {
   path?: string;
   check?: string;
   input: unknown;
+  since?: Moment;
 }
 
 export interface Prompt {

@@ -60,6 +60,13 @@ export function chosenIn(control: HTMLElement, wrapper: HTMLElement, searching =
   return [...chosen, ...unknown.map((text) => [text])];
 }
 
+/** What the control shows, if that names all that is chosen. It is all that a new document knows of the choice. */
+export function textOfChoice(control: HTMLElement, wrapper: HTMLElement, chosen: string[][]): string | undefined {
+  if (popupOf(control) === control) return undefined;
+  const text = shownBy(control, wrapper, false).pieces.join(" ");
+  return chosen.every((names) => names.some((name) => text.includes(name))) ? text : undefined;
+}
+
 /** The nearest text to the control: its own, or else the tags beside its input. */
 function shownBy(
   control: HTMLElement,

@@ -7,14 +7,16 @@ import { controlOf, sliders, textInputs } from "./control.ts";
 import { linesOf } from "./editor.ts";
 import type { TextField } from "./keyboard.ts";
 import { isSelected, namesOf, optionsIn } from "./options.ts";
-import { chosenIn, hasList } from "./popup.ts";
+import { chosenIn, hasList, textOfChoice } from "./popup.ts";
 
 export function read(element: HTMLElement | undefined, primitive: Primitive | undefined): Reading {
   if (!element || !primitive) return { gone: true };
   const control = controlOf(element, primitive);
   if (primitive === "check") return { value: checkedOf(control) };
   if (primitive !== "select") return { value: textIn(control) };
-  return { chosen: hasList(control) ? chosenIn(control, element) : optionsIn(control).filter(isSelected).map(namesOf) };
+  if (!hasList(control)) return { chosen: optionsIn(control).filter(isSelected).map(namesOf) };
+  const chosen = chosenIn(control, element);
+  return { chosen, value: textOfChoice(control, element, chosen) };
 }
 
 /** An editor that has turned back into plain text is read as that text. */

@@ -2,14 +2,14 @@
 
 import type { Labelled } from "../api.ts";
 import type { Handlers, Hook } from "../bridge.ts";
-import type { Page } from "../page.ts";
+import type { Moment, Page } from "../page.ts";
 import { outcomeOf, then } from "./values.ts";
 
 /** More than a schema or a message spells out, so the engine can tell that there are more. */
 const optionsSent = 51;
 
 export function hookHandlers(page: Page): Handlers<"test" | "options" | "preview" | "result" | "match"> {
-  const find = ({ action = "", path = "", check }: Hook): ((input?: unknown) => unknown) => {
+  const find = ({ action = "", path = "", check }: Hook): ((input?: unknown, since?: Moment) => unknown) => {
     let found: unknown = check
       ? page.checks.get(check)?.check
       : (page.actions.get(action) ?? page.retired?.get(action));
@@ -21,7 +21,9 @@ export function hookHandlers(page: Page): Handlers<"test" | "options" | "preview
   };
   return {
     test: (hook) =>
-      then(find(hook)(hook.input), (value) => (typeof value === "string" ? { reason: value } : { holds: !!value })),
+      then(find(hook)(hook.input, hook.since), (value) =>
+        typeof value === "string" ? { reason: value } : { holds: !!value },
+      ),
     options: (hook) =>
       then(find(hook)(), (options) => {
         const wanted = new Set([hook.input].flat());

@@ -6,6 +6,7 @@ import type { Page } from "../page.ts";
 import type { Receipt } from "../receipt.ts";
 import { Courier } from "./courier.ts";
 import { hookHandlers } from "./hooks.ts";
+import { interrupted } from "./interrupted.ts";
 import { lockHandlers } from "./locks.ts";
 import { instantiate } from "./module.ts";
 import { operationHandlers } from "./operation.ts";
@@ -29,6 +30,8 @@ interface Ticket {
   resolve(value: never): void;
   reject(error: Error): void;
   onStep?: CallOptions["onStep"];
+  /** Gives the answer for when the engine stops, and none takes its place. */
+  abandon?(reason: string): unknown;
 }
 
 /** An engine that crashes more often than this in a minute is not started again. */
@@ -72,7 +75,11 @@ export class Host {
     const events: Event[] = [{ type: "execute", ticket, call }];
     if (signal?.aborted) events.push({ type: "cancel", ticket });
     signal?.addEventListener("abort", cancel);
-    return this.#ask<Receipt>(ticket, events, onStep).finally(() => signal?.removeEventListener("abort", cancel));
+    const at = Date.now();
+    const abandon = (reason: string): Receipt => interrupted(call.action, at, reason);
+    return this.#ask<Receipt>(ticket, events, { onStep, abandon }).finally(() =>
+      signal?.removeEventListener("abort", cancel),
+    );
   }
 
   describe({ region, search, cursor, budget, developer }: Query): Promise<Description> {
@@ -97,10 +104,12 @@ export class Host {
     return `${this.#ticketPrefix}.${++this.#issued}`;
   }
 
-  async #ask<T>(ticket: string, events: Event[], onStep?: Ticket["onStep"]): Promise<T> {
+  async #ask<T>(ticket: string, events: Event[], hooks?: Pick<Ticket, "onStep" | "abandon">): Promise<T> {
+    const life = this.#life;
     const pump = await this.#pump;
+    if (life.signal.aborted) return this.#ask(ticket, events, hooks); // that engine would never answer
     return new Promise((resolve, reject) => {
-      this.#tickets.set(ticket, { resolve, reject, onStep });
+      this.#tickets.set(ticket, { resolve, reject, ...hooks });
       pump.send(...events);
     });
   }
@@ -184,11 +193,11 @@ export class Host {
       [this.#pump, this.ready] = [Promise.reject(new Error(`${reason}.`)), Promise.resolve(false)];
       this.#pump.catch(() => {}); // each later call reports it
     } else [this.#pump, this.ready] = this.#start(false);
-    void this.ready.then(() => {
+    void this.ready.then((restarted) => {
       for (const ticket of waiting) {
-        this.#tickets
-          .get(ticket)
-          ?.reject(new Error(`${reason} before it finished. Look at the page before calling it again.`));
+        const { resolve, reject, abandon } = this.#tickets.get(ticket) ?? {};
+        if (abandon && !restarted) resolve?.(abandon(reason) as never);
+        else reject?.(new Error(`${reason} before it finished. Look at the page before calling it again.`));
         this.#tickets.delete(ticket);
       }
     });

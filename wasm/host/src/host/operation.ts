@@ -8,6 +8,7 @@ import { Pace, Refusal } from "../dom/pace.ts";
 import { primitives } from "../dom/primitives.ts";
 import { probe } from "../dom/probe.ts";
 import { read } from "../dom/read.ts";
+import type { Moment } from "../page.ts";
 import { Highlight } from "../ui/highlight.ts";
 import type { Courier } from "./courier.ts";
 import type { Shared } from "./host.ts";
@@ -32,6 +33,9 @@ export function operationHandlers(
     wake();
   }, life);
 
+  const alertChecks = (moment: Moment): void => {
+    for (const id of page.checks.ids()) page.checks.get(id)?.check?.before?.(moment);
+  };
   const look = (): Sight => {
     courier.sense();
     return lookout.sight();
@@ -57,6 +61,7 @@ export function operationHandlers(
     const { primitive, args = {}, operationId, label = "" } = act;
     const action = page.actions.get(act.action);
     const element = elementOf(action?.element);
+    alertChecks("dispatch");
     highlight.release();
     if (act.handoff) {
       highlight.hold(element && surfaceOf(element), label);
@@ -83,6 +88,7 @@ export function operationHandlers(
       page.retired = new Map();
       courier.onChange = activity.onChange = (): void => wake();
       lookout.start();
+      alertChecks("begin");
       return look();
     },
     end,

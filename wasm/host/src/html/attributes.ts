@@ -61,6 +61,14 @@ export function textOf(element: Element): string {
   return words(element).replace(/\s+/g, " ").trim();
 }
 
+/** Sanitisers let data attributes through, but neither this bare attribute nor these two tags. */
+export const vouched = "[stepwell], script, meta";
+
 export function isIgnored(element: Element): boolean {
   return inherited(element, "ignore") !== undefined;
+}
+
+/** Whether the app wrote the element's attributes, and not one of its users. */
+export function isOwn(element: Element): boolean {
+  return element.matches(vouched) && !isIgnored(element);
 }

@@ -1,7 +1,7 @@
 // Turns an element's attributes into declarations. The engine judges them, as it does any other.
 
 import type { Declaration } from "../adapters/binding.ts";
-import { attribute, block, controls, inherited, isIgnored, isOn, json, prefix, valueIn } from "./attributes.ts";
+import { attribute, block, controls, inherited, isOn, isOwn, json, prefix, valueIn } from "./attributes.ts";
 
 type Reader = (element: Element, id: string) => Declaration & Record<string, unknown>;
 
@@ -25,7 +25,7 @@ export const readers = {
   state: (element, id) => ({ id, read: () => valueIn(element) }),
 } satisfies Record<string, Reader>;
 
-const flags = ["confirm", "internal", "handoff", "secret", "retain"];
+const flags = ["confirm", "internal", "handoff", "secret", "retain", "keep-focus"];
 const texts = ["desc", "kind", "primitive"];
 const data = ["params", "steps", "timeout"];
 
@@ -47,7 +47,7 @@ function operation(element: Element): Record<string, unknown> {
   for (const { name: full, value } of element.attributes) {
     if (!full.startsWith(prefix)) continue;
     const name = full.slice(prefix.length);
-    if (flags.includes(name)) found[name] = isOn(value);
+    if (flags.includes(name)) found[name === "keep-focus" ? "keepFocus" : name] = isOn(value);
     else if (data.includes(name)) found[name] = json(element, name);
     // A misspelt name goes to the engine too, which refuses it and suggests the right one.
     else if (texts.includes(name) || !names.includes(name)) found[name] = value;
@@ -71,7 +71,7 @@ function shows(element: Element): object {
 
 function fields(record: Element): object {
   const own = [...record.querySelectorAll(`[${prefix}field]`)].filter(
-    (field) => field.closest(`[${prefix}record]`) === record && !isIgnored(field),
+    (field) => field.closest(`[${prefix}record]`) === record && isOwn(field),
   );
   const given = (json(record, "fields") ?? block(record)) as object | undefined;
   return { ...given, ...Object.fromEntries(own.map((field) => [attribute(field, "field"), valueIn(field)])) };

@@ -2,7 +2,7 @@
 
 import { Binding, type Declaration, kinds } from "../adapters/binding.ts";
 import type { Stepwell } from "../api.ts";
-import { attribute, isIgnored, prefix } from "./attributes.ts";
+import { attribute, isIgnored, isOwn, prefix, vouched } from "./attributes.ts";
 import { checkNamed } from "./checks.ts";
 import { names, readers } from "./declarations.ts";
 
@@ -14,9 +14,24 @@ const declaring = [...Object.keys(readers), "check", "failure"].map((name) => `[
 export function follow(sw: Stepwell, onScript: (tag: HTMLScriptElement) => void): void {
   const bindings = new WeakMap<Element, Partial<Record<Kind, Binding>>>();
   const checks = new Set<string>();
+  let reported = false;
+
+  function reportUnmarked(element: Element): void {
+    if (reported) return;
+    const fields = element.querySelectorAll(`[${prefix}field]`);
+    const candidates = element.matches(declaring) ? [element, ...fields] : [];
+    const unmarked = candidates.find((each) => !each.matches(vouched) && !isIgnored(each));
+    if (!unmarked) return;
+    reported = true;
+    console.error(
+      'Stepwell: an element without the attribute "stepwell" declares nothing. Add it, unless a user wrote this HTML.',
+      unmarked,
+    );
+  }
 
   function declare(element: Element): void {
-    const counts = element.isConnected && !isIgnored(element);
+    const counts = element.isConnected && isOwn(element);
+    if (element.isConnected) reportUnmarked(element);
     const own = bindings.get(element) ?? {};
     bindings.set(element, own);
     for (const kind of Object.keys(readers) as Kind[]) {
@@ -52,7 +67,7 @@ export function follow(sw: Stepwell, onScript: (tag: HTMLScriptElement) => void)
     }
     touched.forEach(declare);
   });
-  const attributeFilter = [...names.map((name) => prefix + name), "data-user"];
+  const attributeFilter = [...names.map((name) => prefix + name), "stepwell", "data-user"];
   observer.observe(document, { subtree: true, childList: true, characterData: true, attributeFilter });
   document.querySelectorAll(declaring).forEach(declare);
 }
