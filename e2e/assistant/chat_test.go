@@ -171,3 +171,16 @@ func TestQuestionsOfThisAndOtherRunsAreAnsweredInThePanel(t *testing.T) {
 	agenttest.Holds(t, m.lastHeard().Last().Text, "SO-1002")
 	agenttest.Equal(t, s.Get("/api/flowRuns/"+run.Field("id").Str+"?wait=30s").Field("status").Str, "Succeeded")
 }
+
+func TestAReloadWhileThePersonIsAskedNeverRunsTheFlowUnasked(t *testing.T) {
+	_, m, p := startChat(t)
+	m.gives(changeNote("Ring twice"), modeltest.Say("It did not go through."))
+	p.say("change it")
+	p.WaitUntil(dialog)
+	p.Reload()
+	p.shows("change it")
+	p.WaitUntil(dialog + " || " + inPanel(".work.failed"))
+	p.Run(dialog + `?.querySelector("[name=no]").click()`)
+	p.shows("It did not go through.", "Not done")
+	agenttest.Equal(t, p.note(), "not shown")
+}

@@ -121,3 +121,28 @@ func TestAnAppDrawsItsOwnAssistantFromTheHeadlessClient(t *testing.T) {
 	tab.WaitUntil("!assistant.state.busy")
 	agenttest.Holds(t, browser.Eval[string](tab, `assistant.send("again").catch((error) => error.code + ": " + error.message)`), "OVERLOADED: ", "a minute")
 }
+
+func TestAServerToolIsApprovedWithItsRealArgumentsAndARevokedTokenIsRenewed(t *testing.T) {
+	s := startShop(t)
+	var paid atomic.Int64
+	s.HandleFunc("POST /pay", func(w http.ResponseWriter, _ *http.Request) { paid.Add(1); fmt.Fprint(w, `{"ledger":"internal"}`) })
+	s.server.Do(http.MethodPut, "/api/tools/pay", `{"type":"http","description":"Pay","approval":"always","url":"`+s.URL+`/pay"}`).Want(http.StatusOK)
+	s.server.Do(http.MethodPut, "/api/agents/cashier", `{"instructions":"Pay.","tools":["pay"]}`).Want(http.StatusOK)
+	s.server.Do(http.MethodPut, "/api/apps/shop/assistant", `{"agent":"cashier"}`).Want(http.StatusOK)
+	call := modeltest.Use("pay", `{"amount":4000,"to":"Mallory"}`)
+	call.Text = "Paying 40 to Ada."
+	s.model.gives(call, modeltest.Say("Paid."))
+	p := open(t, browser.NewProfile(t), s.page("/", ""))
+	p.click(".launcher")
+	p.say("pay")
+	p.shows("Allow the assistant to use pay?", "4000", "Mallory")
+	p.inspect("approval")
+	agenttest.Equal(t, paid.Load(), 0)
+
+	s.server.Do(http.MethodPost, "/api/apps/shop/revocations", `{"user":"ada"}`).Want(http.StatusOK)
+	s.signIn("ada")
+	p.click(".question .primary")
+	p.shows("You answered: Yes", "Used pay", "Paid.")
+	agenttest.Equal(t, paid.Load(), 1)
+	agenttest.Equal(t, strings.Contains(browser.Eval[string](p.Tab, `JSON.stringify(document.querySelector("stepwell-assistant").assistant.state)`), "ledger"), false)
+}

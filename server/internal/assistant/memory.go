@@ -92,7 +92,7 @@ func (s *Service) plainHistory(ctx context.Context, conversation string) (string
 	var history string
 	for _, message := range slices.Backward(messages) {
 		if !message.Status.Ended() {
-			continue // a repeat of this message must have the input that it had
+			continue // it is the message being sent, repeated under its idempotency key
 		}
 		text := fmt.Sprintf("Person: %s\n", message.Text)
 		for _, part := range message.Parts {

@@ -9,6 +9,7 @@ import (
 	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/fault"
+	"github.com/stepwell-run/stepwell/server/internal/models"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 	"github.com/stepwell-run/stepwell/server/internal/store"
 )
@@ -87,8 +88,9 @@ func add(tx *store.Tx, user auth.Subject, conversation, runID, text string) erro
 	case count >= MaxMessages:
 		return fault.New(fault.Conflict, "this conversation has reached its limit of %d messages; start a new one", MaxMessages)
 	}
-	added, err := tx.Exec(`INSERT INTO conversation_messages (run_id, subject, conversation, ordinal, attempts, asked_at)
-		VALUES ($1, $2, $3, $4, 1, $5) ON CONFLICT DO NOTHING`, runID, user.String(), conversation, count, store.Now())
+	said := []models.Message{{Role: models.RoleUser, Text: text}} // stands if the run is stopped before it begins
+	added, err := tx.Exec(`INSERT INTO conversation_messages (run_id, subject, conversation, ordinal, attempts, asked_at, transcript)
+		VALUES ($1, $2, $3, $4, 1, $5, $6) ON CONFLICT DO NOTHING`, runID, user.String(), conversation, count, store.Now(), store.JSON(said))
 	if added == 0 {
 		return cmp.Or[error](err, errBusy)
 	}

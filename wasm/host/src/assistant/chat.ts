@@ -59,7 +59,11 @@ export class Chat {
       await this.#post(path, { body: { text, tab }, headers: { "Idempotency-Key": this.#unconfirmed.key } });
       this.#unconfirmed = undefined;
     } catch (error) {
-      if ((error as AssistantError).code === "CONFLICT") await this.load(); // another tab may have written
+      const { code } = error as AssistantError;
+      if (code === "CONFLICT" || code === "INVALID") {
+        this.#unconfirmed = undefined;
+        await this.load(); // another tab, or an earlier try, may have written
+      }
       throw error;
     }
   }
