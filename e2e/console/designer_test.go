@@ -108,7 +108,9 @@ func TestABranchingWorkflowIsBuiltPublishedAndAnswered(t *testing.T) {
 	d := design(t, console, "refund", "workflow")
 	d.WaitText("Add the first node")
 	inspect(t, console, "designer-empty")
-	d.fill("inputSchema", `{"type": "object", "required": ["amount"], "properties": {"amount": {"type": "number", "title": "Amount"}}}`)
+	d.press("Add input")
+	fill(t, console, "inputs[0].name", "amount")
+	choose(t, console, "inputs[0].type", "number")
 	d.press("Transform")
 	d.WaitUntil(node("transform") + `.matches(".bad") && ` + node("transform") + `.innerText.includes("value: is required")`)
 	d.fill("nodes[0].value", "${input.amount}")
@@ -253,6 +255,7 @@ func TestTwoEditorsOfOneFlowLoseNothing(t *testing.T) {
 	second.Click("[data-theirs=description]")
 	second.press("Combine and save")
 	agenttest.Equal(t, stored("pair"), `["By the first",[10,20]]`)
+	second.WaitUntil(`document.querySelector("[data-op=undo]").disabled`)
 
 	fill(t, third.Tab, "description", "By the third")
 	third.press("Save")

@@ -2,7 +2,6 @@ package console
 
 import (
 	"cmp"
-	"strconv"
 
 	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/server/internal/catalog"
@@ -69,14 +68,10 @@ func (e *editing) merge(seen string, preferTheirs []string) error {
 
 // saveCopy saves the draft as a new flow, under the first free name of NAME-copy, NAME-copy2 and so on.
 func (e *editing) saveCopy() error {
-	stem := e.saved.ID[:min(len(e.saved.ID), 54)] + "-copy"
-	name := stem
-	for n := 2; ; n++ {
-		if _, err := e.Catalog.Flow(e.r.Context(), name); err != nil {
-			break // saving reports any error but that the name is free
-		}
-		name = stem + strconv.Itoa(n)
-	}
+	name := draft.FreeName(e.saved.ID[:min(len(e.saved.ID), 54)]+"-copy", func(name string) bool {
+		_, err := e.Catalog.Flow(e.r.Context(), name)
+		return err == nil // saving reports any other error
+	})
 	e.saved = savedDraft{}
 	if err := e.draft.Apply("set", "name", name); err != nil {
 		return err

@@ -185,3 +185,12 @@ func (d *Draft) children(p place) (children []place) {
 
 // Differs reports whether the draft holds anything that a flow's JSON does not.
 func (d *Draft) Differs(flow string) bool { return len(d.Typed) > 0 || !same(d.JSON, flow) }
+
+// FreeName returns the first of stem, stem2, stem3 and so on that is not taken.
+func FreeName(stem string, taken func(string) bool) string {
+	name := stem
+	for n := 2; taken(name); n++ {
+		name = stem + strconv.Itoa(n)
+	}
+	return name
+}

@@ -25,6 +25,8 @@ func (d *Draft) Apply(op, path, value string) error {
 		d.addNode(value)
 	case op == "place":
 		d.placeNodes(gjson.Parse(value).Array())
+	case flows.Within(path, inputs):
+		d.editInputs(op, path, value)
 	case at.Type == nil || path == "":
 		return fault.New(fault.Conflict, "the flow has no field %.100q now, so that change was not made", path)
 	case op == "set":
@@ -79,6 +81,11 @@ func (d *Draft) keep(path string, typed Typed) {
 
 func (d *Draft) drop(path string) {
 	d.put(path, "")
+	d.forget(path)
+}
+
+// forget discards the unreadable text at and below a path.
+func (d *Draft) forget(path string) {
 	maps.DeleteFunc(d.Typed, func(typed string, _ Typed) bool { return flows.Within(typed, path) })
 }
 

@@ -7,8 +7,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stepwell-run/stepwell/flows"
+	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/templates"
 )
+
+// maxOnward is the most edges that a node's form lists. Any edge can be selected on the canvas.
+const maxOnward = 20
 
 // Form describes the form of what is selected, or else of the flow. It is made from
 // the Go types, so a new field appears in it by itself.
@@ -18,12 +23,11 @@ func (d *Draft) Form() templates.Part {
 	if at.Type == nil || list != nodes && list != edges {
 		d.Selected = ""
 		top := d.children(d.root())
-		fields := append(top[:2:2], d.children(top[2])...)
-		// What the flow does comes before what it takes.
-		if i := slices.IndexFunc(fields, func(p place) bool { return p.Name == "inputSchema" }); i >= 0 {
-			fields = slices.Concat(fields[:i], fields[i+1:], fields[i:i+1])
+		form := d.group(templates.Part{Label: "Flow"}, append(top[:2:2], d.children(top[2])...))
+		if d.get("definition.flowKind").Str != string(flows.KindPage) { // which has params instead
+			form.Parts = append(form.Parts, d.inputsPart())
 		}
-		return d.group(templates.Part{Label: "Flow"}, fields)
+		return form
 	}
 	form := d.group(templates.Part{Path: at.path, Label: "Edge"}, d.children(at))
 	if list == nodes {
@@ -39,7 +43,7 @@ func (d *Draft) onward(node place) templates.Part {
 	part := templates.Part{Shape: templates.Onward, Path: node.path, Label: "Leads to"}
 	part.Field.Options = templates.Options(slices.DeleteFunc(d.nodeIDs(), func(other string) bool { return other == id })...)
 	for _, edge := range d.children(d.place(edges)) {
-		if edge.value.Get("from").Str == id {
+		if edge.value.Get("from").Str == id && len(part.Parts) < maxOnward {
 			fields := slices.DeleteFunc(d.children(edge), func(p place) bool { return p.Name == "from" })
 			part.Parts = append(part.Parts, d.group(templates.Part{Path: edge.path, Label: "Edge to " + edge.value.Get("to").Str}, fields))
 		}
@@ -53,7 +57,7 @@ func (d *Draft) group(part templates.Part, children []place) templates.Part {
 		case child.path == nodes || child.path == edges: // the canvas shows them
 		case slices.Contains(rare, child.key()):
 			part.More = append(part.More, d.part(child))
-			part.Open = part.Open || child.value.Exists() && !child.Selects && child.Name != "position"
+			part.Open = part.Open || child.value.Exists() && !child.Selects && child.Name != "position" && child.path != inputSchema
 		default:
 			part.Parts = append(part.Parts, d.part(child))
 		}
@@ -73,7 +77,8 @@ func (d *Draft) part(p place) templates.Part {
 			part.Parts = append(part.Parts, each)
 		}
 		if p.key() == "Definition.steps" {
-			part.Tools = d.catalogue(p).Tools
+			own := d.get("name").Str
+			part.Tools = slices.DeleteFunc(slices.Clone(d.catalogue(p).Tools), func(tool page.Tool) bool { return tool.ID == own })
 		}
 	case p.isObject() && !p.Required && !p.value.Exists():
 		part.Shape = templates.Absent

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"encoding/json"
 	"reflect"
 	"regexp"
@@ -27,10 +28,16 @@ func (d *Draft) offer(p place, f *templates.Field) {
 	case p.Required:
 		f.Options = templates.Options(values...)
 	default:
-		f.Options = append([]templates.Option{{Label: "Not set"}}, templates.Options(values...)...)
+		f.Options = append([]templates.Option{{Label: cmp.Or(unset[p.key()], "None")}}, templates.Options(values...)...)
 	}
-	if p.Name == "action" && f.Default != "" {
-		f.Hint = d.aboutAction(p, f.Default)
+	if p.Name != "action" || f.Default == "" {
+		return
+	}
+	if tool, _, found := d.toolOf(p); found {
+		f.Hint, f.Suggestions = tool.Desc, nil
+	} else {
+		name, _, _ := strings.Cut(f.Default, "@")
+		f.Hint = "No connected page declares this" + page.Suggest(name, values)
 	}
 }
 
@@ -46,7 +53,8 @@ func (d *Draft) candidates(p place) (values []string, closed bool) {
 	case "Target.id":
 		return d.Known.Names(p.parent.Get("kind").Str), true
 	case "FlowRef.flowId":
-		return d.Known.Names("flow"), true
+		own := d.get("name").Str
+		return slices.DeleteFunc(slices.Clone(d.Known.Names("flow")), func(name string) bool { return name == own }), true
 	case "Definition.app", "Node.app":
 		return d.Known.Names("app"), true
 	case "Node.tool":
@@ -92,14 +100,6 @@ func (d *Draft) toolOf(p place) (_ page.Tool, namesRow, found bool) {
 		}
 	}
 	return page.Tool{}, false, false
-}
-
-func (d *Draft) aboutAction(p place, action string) string {
-	if tool, _, found := d.toolOf(p); found {
-		return tool.Desc
-	}
-	name, _, _ := strings.Cut(action, "@")
-	return "No page has been seen to declare this" + page.Suggest(name, toolIDs(d.catalogue(p)))
 }
 
 // argument is the owner of a place that is one argument of a page's action.

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/stepwell-run/stepwell/flows"
@@ -52,11 +51,9 @@ func (r *Recording) note(use templates.ValueUse, value any) {
 		r.Values[i].Uses = append(r.Values[i].Uses, use)
 		return
 	}
-	stem := cmp.Or(notAName.ReplaceAllString(use.Argument, "_"), "record")
-	name := stem
-	for n := 2; slices.ContainsFunc(r.Values, func(v templates.RecordedValue) bool { return v.Param == name }); n++ {
-		name = stem + strconv.Itoa(n)
-	}
+	name := FreeName(cmp.Or(notAName.ReplaceAllString(use.Argument, "_"), "record"), func(name string) bool {
+		return slices.ContainsFunc(r.Values, func(v templates.RecordedValue) bool { return v.Param == name })
+	})
 	r.Values = append(r.Values, templates.RecordedValue{Value: value, Param: name, Uses: []templates.ValueUse{use}, Partial: partial})
 }
 

@@ -3,7 +3,6 @@ package draft
 import (
 	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/tidwall/gjson"
 
@@ -27,10 +26,8 @@ func texts(list gjson.Result) (all []string) {
 
 // addNode adds a node after the selected one, and selects it. The first becomes the entry.
 func (d *Draft) addNode(nodeType string) {
-	taken, id := d.nodeIDs(), nodeType
-	for n := 2; slices.Contains(taken, id); n++ {
-		id = nodeType + strconv.Itoa(n)
-	}
+	taken := d.nodeIDs()
+	id := FreeName(nodeType, func(id string) bool { return slices.Contains(taken, id) })
 	if list, _, _ := cutItem(d.Selected); list == nodes {
 		d.connect(d.get(d.Selected+".id").Str, id)
 	}
@@ -98,8 +95,8 @@ func (d *Draft) renameNode(at place, id string) (problem string) {
 	return ""
 }
 
-// expression matches, in JSON, from the start of a condition or of a text's first ${ to the end of that text.
-var expression = regexp.MustCompile(`(?:"when":"|\$\{)(?:[^"\\]|\\.)*`)
+// expression matches, in JSON, a condition or a ${...}, with the braces that nest in it up to two deep.
+var expression = regexp.MustCompile(`"when":"(?:[^"\\]|\\.)*|\$\{(?:[^"\\{}]|\\.|\{(?:[^"\\{}]|\\.|\{(?:[^"\\{}]|\\.)*\})*\})*`)
 
 // placeNodes gives each node its position. With none, the canvas lays them out itself.
 func (d *Draft) placeNodes(positions []gjson.Result) {

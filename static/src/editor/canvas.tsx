@@ -1,7 +1,7 @@
 // <flow-canvas> shows the workflow in its data-view attribute, and asks for an edit at each gesture.
 
-import { Background, Controls, Panel, ReactFlow, useEdgesState, useNodesState, useReactFlow } from "@xyflow/react";
-import { type KeyboardEvent, type ReactNode, useEffect, useMemo } from "react";
+import { Background, Controls, Panel, ReactFlow, useEdgesState, useNodesState, useReactFlow, useStore } from "@xyflow/react";
+import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useMemo } from "react";
 import { createRoot } from "react-dom/client";
 import type { Picture } from "../graph/layout.ts";
 import { type Edit, request } from "./edit.ts";
@@ -17,10 +17,20 @@ const nodeTypes = { default: BoxView };
 const edgeTypes = { default: ArrowView };
 const fit = { maxZoom: 1, padding: 0.12 };
 
-/** Brings the whole graph into view whenever its shape changes. */
-function KeepInView({ shape }: { shape: string }): ReactNode {
-  const { fitView } = useReactFlow();
-  useEffect(() => void (shape && fitView(fit)), [shape, fitView]);
+/** The most nodes that can still be read when all are in view. */
+const overview = 8;
+
+/** Follows the graph as its shape or the canvas's size changes: all of it while that is readable, else the selected node. */
+function KeepInView({ count, isAutomatic }: { count: number; isAutomatic: boolean }): ReactNode {
+  const { fitView, getNodes } = useReactFlow<BoxNode>();
+  const size = useStore(({ width, height }) => `${width} ${height}`);
+  const follow = useEffectEvent(() => {
+    const all = getNodes();
+    const focus = all.find((node) => node.selected) ?? all.find((node) => node.data.first);
+    void fitView(all.length > overview && focus ? { maxZoom: 0.9, nodes: [focus] } : fit);
+  });
+  useEffect(() => void (count && size && follow()), [count, size]);
+  useEffect(() => void (isAutomatic && follow()), [isAutomatic]);
   return null;
 }
 
@@ -66,11 +76,12 @@ function Canvas({ picture, selected, ask }: Props): ReactNode {
       nodeDragThreshold={4}
       connectionRadius={48}
       minZoom={0.05}
+      onlyRenderVisibleElements={nodes.length > 100}
       attributionPosition="bottom-right"
     >
       <Background gap={20} />
       <Controls showInteractive={false} fitViewOptions={fit} />
-      <KeepInView shape={`${nodes.length} ${isAutomatic && edges.length}`} />
+      <KeepInView count={nodes.length} isAutomatic={isAutomatic} />
       {nodes.length === 0 && (
         <Panel position="top-center" className="muted invitation">
           Add the first node with one of the buttons above. Each new node follows the selected one.

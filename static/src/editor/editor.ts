@@ -39,6 +39,7 @@ function show(view: HTMLElement, last: Edit): void {
   trouble.hidden = true;
   frame.ariaBusy = "false";
   if (last.focus) editor.querySelector<HTMLElement>(`[name="${CSS.escape(last.focus)}"]`)?.focus();
+  if (last.op === "node") editor.querySelector<HTMLElement>("[aria-invalid]")?.focus({ preventScroll: true });
   editor.querySelector("#editor-notices > *")?.scrollIntoView({ block: "nearest" });
   loadCanvas();
 }

@@ -5,6 +5,9 @@ const maxUndo = 200;
 /** These leave the flow as it is, so there is nothing in them to undo. */
 const harmless = new Set(["select", "show", "save", "run", "publish", "undo", "redo"]);
 
+/** An edit that gets one of these statuses would get it again. */
+const hopeless = new Set([400, 413, 500]);
+
 export interface Listener {
   /** Gets the editor as the server rendered it, once no edit is left to send. */
   show(view: HTMLElement, last: Edit): void;
@@ -52,7 +55,7 @@ export class Session {
     if (!this.sending) void this.drain();
   }
 
-  /** An edit that fails stays first in the queue, and goes again with the next. */
+  /** An edit that may work later stays first in the queue, and goes again with the next. */
   private async drain(): Promise<void> {
     this.sending = true;
     try {
@@ -85,6 +88,8 @@ export class Session {
       this.future.length = 0;
     }
     this.typingIn = typingIn;
+    // A state from before a merge lacks the other person's changes, and saving it would undo them unseen.
+    if (edit.op === "merge" || edit.op === "copy") this.past.length = this.future.length = 0;
   }
 
   private async post(body: URLSearchParams): Promise<HTMLElement> {
@@ -93,6 +98,7 @@ export class Session {
     const answer = new DOMParser().parseFromString(await response.text(), "text/html");
     const view = answer.getElementById("editor");
     if (view) return view;
+    if (hopeless.has(response.status)) this.queue.shift();
     throw new Error(`The server answered ${response.status}: ${answer.querySelector("p")?.textContent ?? "no reason"}.`);
   }
 }
