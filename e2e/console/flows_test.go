@@ -70,7 +70,7 @@ func TestReceiptsBecomeAFlowThatRunsInTheDemo(t *testing.T) {
 	console.Resize(1440, 900)
 	press(t, console, "Receipts")
 	desk := browser.Open(t, s.URL+"/demo/")
-	desk.WaitUntil(`window.sw && document.querySelector("#run")`)
+	desk.WaitUntil(`window.sw && document.querySelector("#lock")`)
 	approve := func() {
 		desk.ClickElement(`document.querySelector("[data-stepwell-ui=dialog]").shadowRoot.querySelector("[name=yes]")`)
 	}

@@ -91,7 +91,7 @@ func with(document, path, value string) string {
 	if value != "" {
 		changed, err = sjson.SetRaw(document, path, value)
 	}
-	if err != nil {
+	if err != nil || !gjson.Valid(changed) {
 		return document
 	}
 	return changed

@@ -84,6 +84,8 @@ func fillIn(t *testing.T, d Draft, done []string, saw func(*Draft)) {
 			apply(t, &d, "set", p.Path, "true")
 		case f.Control == templates.Number:
 			apply(t, &d, "set", p.Path, "2")
+		case f.Control == templates.Code:
+			apply(t, &d, "set", p.Path, `{"a": 1}`)
 		case strings.HasSuffix(p.Path, "].id"):
 			apply(t, &d, "set", p.Path, "renamed")
 		default:
@@ -154,6 +156,9 @@ func TestShowingAValueAndTypingItBackChangesNothing(t *testing.T) {
 	for range 2000 {
 		value := encode([]any{text(), []string{text(), text()}, map[string]any{text(): json.Number("12345678901234567890")}, 1.5, nil, []any{1, text()}}[random.IntN(6)])
 		for name, nodeType := range map[string]string{"value": "transform", "options": "human"} {
+			if name == "options" && value[0] != '[' {
+				continue // only a list is valid there
+			}
 			d := open(fmt.Sprintf(`{"flowKind":"workflow","nodes":[{"id":"a","type":%q,%q:%s}]}`, nodeType, name, value))
 			d.Selected = "definition.nodes[0]"
 			path := d.Selected + "." + name

@@ -49,7 +49,7 @@ func (p place) parse(typed string) (value, problem string) {
 	text := strings.TrimSpace(typed)
 	_, _, isItem := cutItem(p.path)
 	switch n := p.notation(); {
-	case text == "" && !isItem:
+	case text == "" && (!isItem || n != asLine):
 		return "", ""
 	case n == asProse:
 		return encode(typed), ""

@@ -104,7 +104,7 @@ func (d *Draft) placeNodes(positions []gjson.Result) {
 	for i, node := range all {
 		position := ""
 		if i < len(positions) {
-			position = positions[i].Raw
+			position = encode(flows.Position{X: positions[i].Get("x").Num, Y: positions[i].Get("y").Num})
 		}
 		all[i] = with(node, "position", position)
 	}

@@ -1,6 +1,15 @@
 // <flow-canvas> shows the workflow in its data-view attribute, and asks for an edit at each gesture.
 
-import { Background, Controls, Panel, ReactFlow, useEdgesState, useNodesState, useReactFlow, useStore } from "@xyflow/react";
+import {
+  Background,
+  Controls,
+  Panel,
+  ReactFlow,
+  useEdgesState,
+  useNodesState,
+  useReactFlow,
+  useViewportStore,
+} from "@xyflow/react";
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useMemo } from "react";
 import { createRoot } from "react-dom/client";
 import type { Picture } from "../graph/layout.ts";
@@ -23,7 +32,7 @@ const overview = 8;
 /** Follows the graph as its shape or the canvas's size changes: all of it while that is readable, else the selected node. */
 function KeepInView({ count, isAutomatic }: { count: number; isAutomatic: boolean }): ReactNode {
   const { fitView, getNodes } = useReactFlow<BoxNode>();
-  const size = useStore(({ width, height }) => `${width} ${height}`);
+  const size = useViewportStore(({ width, height }) => `${width} ${height}`);
   const follow = useEffectEvent(() => {
     const all = getNodes();
     const focus = all.find((node) => node.selected) ?? all.find((node) => node.data.first);

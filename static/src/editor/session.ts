@@ -99,6 +99,8 @@ export class Session {
     const view = answer.getElementById("editor");
     if (view) return view;
     if (hopeless.has(response.status)) this.queue.shift();
-    throw new Error(`The server answered ${response.status}: ${answer.querySelector("p")?.textContent ?? "no reason"}.`);
+    throw new Error(
+      `The server answered ${response.status}: ${answer.querySelector("p")?.textContent ?? "no reason"}.`,
+    );
   }
 }
