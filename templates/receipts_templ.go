@@ -64,7 +64,7 @@ func Receipts(list ReceiptList) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = heading("Receipts", "What each call did in a page, the latest first.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = heading("Receipts", "What each call did in a page, the latest first. An editor can tick some to save them as a flow.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

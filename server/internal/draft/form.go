@@ -55,6 +55,7 @@ func (d *Draft) group(part templates.Part, children []place) templates.Part {
 	for _, child := range children {
 		switch {
 		case child.path == nodes || child.path == edges: // the canvas shows them
+		case child.path == entry && !d.get(nodes).Exists(): // the first node sets it
 		case slices.Contains(rare, child.key()):
 			part.More = append(part.More, d.part(child))
 			part.Open = part.Open || child.value.Exists() && !child.Selects && child.Name != "position" && child.path != inputSchema

@@ -129,8 +129,10 @@ func TestEveryFieldOfTheGoTypesCanBeSetInTheForm(t *testing.T) {
 		if kind.Value == "workflow" {
 			apply(t, d, "node", "", "wait")
 			apply(t, d, "node", "", "wait")
-			apply(t, d, "select", "definition.nodes[0]", "")
-			fillIn(t, *d, nil, saw)
+			for _, selected := range []string{"", "definition.nodes[0]"} {
+				apply(t, d, "select", selected, "")
+				fillIn(t, *d, nil, saw)
+			}
 		}
 	}
 	for _, name := range page.SortedKeys(set) {
