@@ -30,18 +30,18 @@ const (
 
 // Why a request's wait ends early, if not with its token.
 var (
-	errCancelled    = fault.New(fault.Unavailable, "the client cancelled the request")
-	errDisconnected = fault.New(fault.Unavailable, "the client went away")
-	errOutOfTime    = fault.New(fault.Unavailable, "the server could not wait any longer")
+	errCancelled = fault.New(fault.Unavailable, "the client cancelled the request")
+	errOutOfTime = fault.New(fault.Unavailable, "the server could not wait any longer")
 )
 
 // An exchange is one HTTP request of one caller.
 type exchange struct {
 	*Server
-	ctx      context.Context // its cause says why it ended
-	end      context.CancelCauseFunc
-	caller   auth.Principal
-	protocol *sdk.Server
+	ctx        context.Context // its cause says why it ended
+	end        context.CancelCauseFunc
+	connection context.Context // ends when the client goes away
+	caller     auth.Principal
+	protocol   *sdk.Server
 }
 
 type exchangeKey struct{}
@@ -69,15 +69,15 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer leave()
-	x := &exchange{Server: s, caller: auth.From(ctx), protocol: s.protocol}
+	x := &exchange{Server: s, connection: r.Context(), caller: auth.From(ctx), protocol: s.protocol}
 	x.ctx, x.end = context.WithCancelCause(ctx)
 	defer x.end(nil)
 
-	modern, onClose := r.Header.Get(revisionHeader) >= sessionless, errDisconnected
+	// In the older revisions a call outlives its connection, and its cancellation may follow.
+	modern := r.Header.Get(revisionHeader) >= sessionless
 	if modern {
-		onClose = errCancelled
+		defer context.AfterFunc(r.Context(), func() { x.end(errCancelled) })()
 	}
-	defer context.AfterFunc(r.Context(), func() { x.end(onClose) })()
 	defer context.AfterFunc(s.Stopping, func() { x.end(errOutOfTime) })()
 
 	r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))

@@ -55,7 +55,7 @@ func (x *exchange) listen(out *stream, serve func()) error {
 		}
 	})
 	serve()
-	x.end(errDisconnected)
+	x.end(nil)
 	watching.Wait()
 	return nil
 }

@@ -110,8 +110,10 @@ func (c *call) deliver(ctx context.Context, to claim, request wire.Request, fres
 			return received(to, receipt), nil
 		case fresh && errors.Is(err, pages.ErrNotSent):
 			return outcome{}, errNoTab
-		case ctx.Err() == nil && !errors.Is(err, pages.ErrNotSent) && !errors.Is(err, pages.ErrTabGone):
+		case fault.Is(err, fault.TooLarge):
 			return outcome{}, err
+		case ctx.Err() == nil && !errors.Is(err, pages.ErrNotSent) && !errors.Is(err, pages.ErrTabGone):
+			return outcome{Status: statusUnknown, RunID: to.id, Note: c.public(ctx, err).Message}, nil
 		}
 		select {
 		case <-news:

@@ -25,8 +25,17 @@ type claim struct {
 	tab string
 }
 
+// claimant is the same for all of a person's agent tokens, so that a new token does
+// not repeat the old one's call. API tokens may share a name and still be strangers.
+func (c *call) claimant() string {
+	if c.caller.Scoped() {
+		return c.caller.String()
+	}
+	return c.caller.TokenID
+}
+
 func (c *call) fingerprint(t target, arguments json.RawMessage) string {
-	parts := []string{c.caller.String(), t.flow, t.action, string(flows.Canonical(arguments)), c.key, c.tab}
+	parts := []string{c.claimant(), t.flow, t.action, string(flows.Canonical(arguments)), c.key, c.tab}
 	return hex.EncodeToString(c.Box.Sign("mcp-call", []byte(encode(parts))))
 }
 
@@ -42,14 +51,14 @@ func (c *call) stake(tx *store.Tx, fingerprint string, wanted claim) (held claim
 	// The update changes nothing. It makes the statement return the earlier row.
 	err = tx.QueryRow(`INSERT INTO mcp_calls (fingerprint, id, caller, tab, keyed, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (fingerprint) DO UPDATE SET keyed = excluded.keyed RETURNING id, tab`,
-		fingerprint, wanted.id, c.caller.String(), wanted.tab, c.key != "", now.Add(window)).Scan(&held.id, &held.tab)
+		fingerprint, wanted.id, c.claimant(), wanted.tab, c.key != "", now.Add(window)).Scan(&held.id, &held.tab)
 	return held, err
 }
 
 // findClaim returns the caller's claim whose id or fingerprint is the given one.
 func (c *call) findClaim(ctx context.Context, column, value string) (held claim, found bool, _ error) {
 	err := c.DB.Read(ctx).QueryRow(`SELECT id, tab FROM mcp_calls WHERE `+column+` = $1 AND caller = $2 AND expires_at >= $3`,
-		value, c.caller.String(), store.Now()).Scan(&held.id, &held.tab)
+		value, c.claimant(), store.Now()).Scan(&held.id, &held.tab)
 	if errors.Is(err, store.ErrNoRows) {
 		return held, false, nil
 	}
@@ -59,7 +68,7 @@ func (c *call) findClaim(ctx context.Context, column, value string) (held claim,
 // release lets an identical call run again, unless it has a key or the caller is no
 // longer there to hear the outcome. Failing to is safe: the next one is told that it is a repeat.
 func (c *call) release(id string) {
-	if c.ctx.Err() != nil && !errors.Is(context.Cause(c.ctx), errOutOfTime) {
+	if c.connection.Err() != nil || withdrawn(c.ctx) {
 		return
 	}
 	c.drop(`DELETE FROM mcp_calls WHERE id = $1 AND caller = $2 AND NOT keyed`, id)
@@ -72,7 +81,7 @@ func (c *call) forget(id string) {
 
 func (c *call) drop(query, id string) {
 	err := c.DB.Write(context.WithoutCancel(c.ctx), func(tx *store.Tx) error {
-		_, err := tx.Exec(query, id, c.caller.String())
+		_, err := tx.Exec(query, id, c.claimant())
 		return err
 	})
 	if err != nil {
