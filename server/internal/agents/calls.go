@@ -27,6 +27,8 @@ type outcome struct {
 	failed  bool
 	invoked bool
 	asked   *Exchange
+	// fleeting, if set, is what the model reads in place of text. It is never stored.
+	fleeting string
 }
 
 func notRun(reason string) outcome {
@@ -78,6 +80,9 @@ func lanesOf(plans []plan) [][]int {
 
 func (l *loop) record(message models.Message, i int, p plan, o outcome) {
 	call := message.Calls[i]
+	if o.fleeting != "" {
+		l.fleeting[len(l.speaker.History)] = o.fleeting
+	}
 	l.speaker.History = append(l.speaker.History, models.Message{Role: models.RoleTool, CallID: call.ID, Text: o.text, Failed: o.failed})
 	if o.invoked {
 		l.speaker.Used, l.reply.Used = addOnce(l.speaker.Used, p.Tool), addOnce(l.reply.Used, p.Tool)
@@ -125,7 +130,7 @@ func runFlow(r *runs.Run, key string, p plan, input json.RawMessage) (outcome, e
 	ref, _ := flows.FlowTool(p.Tool)
 	output, err := r.Child(runs.Step{Key: key, Kind: "flow", Name: ref.FlowID, Input: input}, ref, input)
 	o, err := outcomeOf(output, err)
-	if err == nil && r.Snapshot().Flow(ref).Definition.Kind == flows.KindPage {
+	if err == nil && reachesPage(r.Snapshot(), flows.Use{Target: ref.Target()}) {
 		o.text = Untrusted(o.text)
 	}
 	return o, err

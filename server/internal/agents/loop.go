@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,6 +22,8 @@ type loop struct {
 	speaker *Speaker
 	task    Task
 	reply   Reply
+	// fleeting holds, by their place in the history, the results that may not be stored.
+	fleeting map[int]string
 }
 
 // Reply lets an agent take model turns and call tools until it answers or takes
@@ -33,7 +36,7 @@ func (a *Runner) Reply(r *runs.Run, speaker *Speaker, task Task) (Reply, error) 
 	if n := len(speaker.History); n == 0 || speaker.History[n-1].Role == models.RoleAssistant {
 		speaker.Tell("Continue.")
 	}
-	l := &loop{Runner: a, speaker: speaker, task: task}
+	l := &loop{Runner: a, speaker: speaker, task: task, fleeting: map[int]string{}}
 	err := l.run(r)
 	return l.reply, err
 }
@@ -116,7 +119,7 @@ func (l *loop) callModel(ctx context.Context, r *runs.Run, key string) (turn, er
 	if err != nil {
 		return turn{}, err
 	}
-	req := model.Fit(models.Request{System: l.system(), Messages: l.speaker.History, Tools: box.tools,
+	req := model.Fit(models.Request{System: l.system(r), Messages: l.history(), Tools: box.tools,
 		OutputSchema: l.task.Schema, Agent: agent.Name, Turn: l.speaker.Turns})
 	var reply models.Reply
 	err = l.Metered(ctx, r, func() (int64, error) {
@@ -129,12 +132,24 @@ func (l *loop) callModel(ctx context.Context, r *runs.Run, key string) (turn, er
 	return turn{reply, box.plan(reply.Message.Calls)}, err
 }
 
-func (l *loop) system() string {
+// history is the speaker's, as its model reads it.
+func (l *loop) history() []models.Message {
+	if len(l.fleeting) == 0 {
+		return l.speaker.History
+	}
+	history := slices.Clone(l.speaker.History)
+	for i, text := range l.fleeting {
+		history[i].Text = text
+	}
+	return history
+}
+
+func (l *loop) system(r *runs.Run) string {
 	parts := []string{l.speaker.Agent.Instructions}
 	if l.task.Briefing != "" {
 		parts = append(parts, l.task.Briefing)
 	}
-	if usesPage(l.speaker.Agent) {
+	if agent := l.speaker.Agent; usesPage(agent) || reachesPage(r.Snapshot(), agent.Uses()...) {
 		parts = append(parts, pageBriefing)
 	}
 	if l.task.Schema != nil {

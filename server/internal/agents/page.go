@@ -118,11 +118,15 @@ func (l *loop) describePage(r *runs.Run, key string, arguments json.RawMessage) 
 // actOnPage runs an action in the subject's tab. The page checks the arguments
 // and asks the person for approval; nothing that a model writes can give it.
 func (l *loop) actOnPage(r *runs.Run, key string, p plan, arguments json.RawMessage) (outcome, error) {
-	receipt, err := l.Pages.Call(r, key, pagestep.Call{Action: strings.TrimPrefix(p.Tool, pagePrefix), Args: arguments})
+	var fleeting string
+	onWhole := func(whole page.Receipt) { fleeting = fromPage(whole, whole.OK).text }
+	receipt, err := l.Pages.Call(r, key, pagestep.Call{Action: strings.TrimPrefix(p.Tool, pagePrefix), Args: arguments, OnWhole: onWhole})
 	if err != nil {
 		return outcomeOf(nil, err)
 	}
-	return fromPage(receipt, receipt.OK), nil
+	o := fromPage(receipt, receipt.OK)
+	o.fleeting = fleeting
+	return o, nil
 }
 
 func fromPage(content any, ok bool) outcome {

@@ -28,12 +28,15 @@ type delivery struct {
 	run       *runs.Run
 	request   wire.Request
 	expiresIn time.Duration
+	onWhole   func(page.Receipt)
 }
 
-// sending is how one sending went. With neither field set, the tab may have the call.
+// sending is how one sending went. With no field set, the tab may have the call.
 type sending struct {
 	Receipt *page.Receipt `json:"receipt,omitempty"`
 	Unsent  bool          `json:"unsent,omitempty"`
+	// Bare marks a receipt that stands in for the copy to store, and holds no values.
+	Bare bool `json:"bare,omitempty"`
 }
 
 // choice is the tab that a round found, if any, for the need that it had.
@@ -131,6 +134,9 @@ func (d *delivery) followUp(tab string, sent sending, err error) (page.Receipt, 
 	if err != nil {
 		return page.Receipt{}, err
 	}
+	if sent.Bare {
+		return d.awaitCopy(*sent.Receipt)
+	}
 	return *sent.Receipt, nil
 }
 
@@ -145,7 +151,7 @@ func (d *delivery) send(key, tabID string, first bool) (sending, error) {
 		receipt, err := d.hub.Call(ctx, tab, call, func(step page.Progress) { d.run.Live(key, EventProgress, step) })
 		switch {
 		case err == nil:
-			return sending{Receipt: &receipt}, nil
+			return d.retained(ctx, receipt)
 		case errors.Is(err, pages.ErrNotSent):
 			return sending{Unsent: first}, nil
 		case errors.Is(err, pages.ErrTabGone):

@@ -28,6 +28,9 @@ type Call struct {
 	App string
 	// ExpiresIn is how long to wait for a tab. It is a day by default.
 	ExpiresIn time.Duration
+	// OnWhole, if set, gets the receipt with what retain: false keeps out of the stored
+	// one. It must store none of that, and is not called again on a replay.
+	OnWhole func(page.Receipt)
 }
 
 // Call is a step that gives the tab's receipt, whether or not that is ok.
@@ -38,7 +41,7 @@ func (d *Driver) Call(r *runs.Run, key string, call Call) (page.Receipt, error) 
 		if err != nil {
 			return page.Receipt{}, err
 		}
-		return d.obtain(r, request, call.ExpiresIn)
+		return d.obtain(r, request, call)
 	})
 }
 
@@ -53,7 +56,7 @@ func (d *Driver) Complete(r *runs.Run, call Call) (page.Receipt, error) {
 	var left remains
 	for n := 1; ; n++ {
 		attempt := r.Scope("attempt-" + strconv.Itoa(n))
-		receipt, err := d.obtain(attempt, left.next(request), call.ExpiresIn)
+		receipt, err := d.obtain(attempt, left.next(request), call)
 		if err != nil || receipt.OK {
 			return receipt, err
 		}
@@ -124,9 +127,9 @@ func (c Call) request(r *runs.Run) (wire.Request, error) {
 
 // obtain gets one receipt for a request. It makes a second call only when the first
 // was lost with its tab and a person has asked for that.
-func (d *Driver) obtain(r *runs.Run, request wire.Request, expiresIn time.Duration) (page.Receipt, error) {
+func (d *Driver) obtain(r *runs.Run, request wire.Request, c Call) (page.Receipt, error) {
 	for n := 1; ; n++ {
-		call := &delivery{Driver: d, run: r.Scope("call-" + strconv.Itoa(n)), request: request, expiresIn: expiresIn}
+		call := &delivery{Driver: d, run: r.Scope("call-" + strconv.Itoa(n)), request: request, expiresIn: c.ExpiresIn, onWhole: c.OnWhole}
 		receipt, err := call.deliver()
 		if !errors.Is(err, errCallLost) {
 			return receipt, err

@@ -15,7 +15,7 @@ type need struct {
 	// Tab is the one tab that will do. Without it, any will that offers Action.
 	Tab    string `json:"tab,omitempty"`
 	Action string `json:"action,omitempty"`
-	// CallID is a call whose receipt will do as well.
+	// CallID is a call whose receipt will do as well. Without Tab, only that will.
 	CallID string `json:"callId,omitempty"`
 }
 
@@ -31,7 +31,7 @@ func (d *Driver) find(ctx context.Context, subject auth.Subject, n need) (pages.
 // signal is true once the need is met, and otherwise nil.
 func (d *Driver) signal(ctx context.Context, subject auth.Subject, n need) any {
 	_, met := d.find(ctx, subject, n)
-	if !met && n.CallID != "" {
+	if n.CallID != "" && (!met || n.Tab == "") {
 		_, met, _ = d.hub.ReceiptOf(ctx, subject, n.CallID) // it is looked for again when the wait ends
 	}
 	if !met {
