@@ -52,6 +52,8 @@ func callEndpoint(ctx context.Context, src *source, call Call, subject string) (
 	switch status := res.StatusCode; {
 	case status == http.StatusBadGateway || status == http.StatusGatewayTimeout: // a proxy lost the real answer
 		return "", unknownOutcome{src.fail(CodeFailed, "answered "+res.Status, string(body))}
+	case status/100 != 2 && res.Request.Method != req.Method: // a 303 took the call, and only fetching its result failed
+		return "", unknownOutcome{src.fail(CodeFailed, "redirected to a result that answered "+res.Status, string(body))}
 	case status/100 != 2:
 		return "", src.fail(CodeFailed, "answered "+res.Status, string(body))
 	case err != nil:

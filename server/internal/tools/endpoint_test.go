@@ -105,6 +105,8 @@ func TestAFailureSaysWhetherTheCallMayHaveWorked(t *testing.T) {
 			http.Error(w, "bad key "+r.Header.Get("Authorization"), http.StatusUnauthorized)
 		case "/proxy":
 			w.WriteHeader(http.StatusGatewayTimeout)
+		case "/paid":
+			http.Redirect(w, r, "/refuse", http.StatusSeeOther)
 		case "/drop":
 			drops.Add(1)
 			panic(http.ErrAbortHandler)
@@ -117,6 +119,7 @@ func TestAFailureSaysWhetherTheCallMayHaveWorked(t *testing.T) {
 	b.put("pay", endpoint("", url+"/{how}"))
 	b.fails("pay", `{"how":"refuse"}`, failure{tools.CodeFailed, "401 Unauthorized: bad key [redacted]", false})
 	b.fails("pay", `{"how":"proxy"}`, failure{tools.CodeFailed, "504", true})
+	b.fails("pay", `{"how":"paid"}`, failure{tools.CodeFailed, "redirected to a result that answered 401", true})
 	b.fails("pay", `{"how":"flood"}`, failure{tools.CodeLimit, "more than 1 MiB", true})
 
 	b.gives("pay", `{"how":"well"}`, "null") // would leave a connection that Go resends on
