@@ -2,6 +2,7 @@ package runs
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/stepwell-run/stepwell/server/internal/bus"
@@ -13,15 +14,20 @@ func (e *Engine) Await(ctx context.Context, id string, limit time.Duration) (Rec
 	changed, cancel := bus.Signal(e.bus, topicStatus(id))
 	defer cancel()
 	deadline := time.Now().Add(limit)
+	var opening []Event
 	if a := e.activation(id); a != nil && limit > 0 {
 		// A run that works here has not settled, so there is no need to look yet.
 		if err := e.pause(ctx, a.ctx.Done(), deadline); err != nil {
 			return Record{}, err
 		}
+		a.mu.Lock()
+		opening = slices.Clip(a.journal.opening)
+		a.mu.Unlock()
 	}
 	for {
 		run, err := e.Summary(ctx, id)
 		if err != nil || run.Status.Ended() || run.Status == WaitingForInput || !time.Now().Before(deadline) || e.draining.Err() != nil {
+			run.opening = opening
 			return run, err
 		}
 		if err := e.pause(ctx, changed, deadline); err != nil {

@@ -29,6 +29,7 @@ const (
 	StepWaiting    = "step.waiting"
 	StepWoken      = "step.woken" // value: what it waited for, absent if time ran out
 	StepAbandoned  = "step.abandoned"
+	StepPaused     = "step.paused" // value: the microseconds that a step with a timeout has worked
 	StepRetrying   = "step.retrying"
 	StepCompleted  = "step.completed" // value: the step's result
 	StepRecorded   = "step.recorded"  // the same, for a step that is only bookkeeping

@@ -15,9 +15,13 @@ type journal struct {
 	input   json.RawMessage
 	entries map[string]*entry
 	emitted map[emission]bool
-	wakes   int  // how many waits have ended
-	tangled bool // it has had waits or children, which its end must clear up
+	wakes   int     // how many waits have ended
+	opening []Event // the first keptEvents of the history
+	tangled bool    // it has had waits or children, which its end must clear up
 }
+
+// keptEvents of a history stay in memory, so that whoever waits for a short run need not read it back.
+const keptEvents = 64
 
 type emission struct{ step, eventType string }
 
@@ -27,6 +31,7 @@ type entry struct {
 	done    bool
 	value   json.RawMessage
 	failure *Failure
+	worked  int64 // microseconds, in the present attempt and before the run last stopped
 
 	wait   *waiting
 	woken  bool
@@ -72,7 +77,9 @@ func (j *journal) at(key string) *entry {
 }
 
 func (j *journal) apply(event Event) (err error) {
-	j.cursor++
+	if j.cursor++; j.cursor <= keptEvents {
+		j.opening = append(j.opening, event)
+	}
 	switch {
 	case event.Type == RunCreated:
 		j.input = event.Value
@@ -107,10 +114,13 @@ func (j *journal) applyToStep(e *entry, event Event) (err error) {
 		e.wait, e.woken, e.signal = nil, true, event.Value
 	case StepAbandoned:
 		e.wait = nil
+	case StepPaused:
+		err = json.Unmarshal(event.Value, &e.worked)
 	case StepRetrying:
 		err = j.reopen(event.Step+"/", event.Data)
 		e.attempt++
 		e.retries++
+		e.worked = 0
 	case StepCompleted, StepRecorded:
 		e.done, e.value, e.inDoubt = true, event.Value, false
 	case StepFailed:
@@ -140,7 +150,7 @@ func (j *journal) reopen(prefix string, data json.RawMessage) error {
 		case blamed[key] || e.failure != nil && slices.ContainsFunc(e.failure.Steps, func(s string) bool { return slices.Contains(cause.Error.Steps, s) }):
 			*e = entry{attempt: e.attempt + 1, dispatches: e.dispatches, inDoubt: e.inDoubt, child: e.child, reopened: true}
 		case !e.finished():
-			e.wait, e.reopened = nil, true
+			e.wait, e.reopened, e.worked = nil, true, 0
 		}
 	}
 	return nil

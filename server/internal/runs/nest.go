@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/stepwell-run/stepwell/flows"
@@ -16,7 +17,7 @@ import (
 type Policy struct {
 	// Retry tries again from where the attempt failed. What had finished stands.
 	Retry *flows.Retry
-	// Timeout is the longest that an attempt may work between two parkings of the run.
+	// Timeout is the longest that an attempt may work. Waiting does not count.
 	Timeout time.Duration
 }
 
@@ -46,7 +47,7 @@ func (r *Run) try(step Step, policy Policy, fn func(*Run) (any, error)) (json.Ra
 				return nil, err
 			}
 		}
-		value, err := inner.within(policy.Timeout, fn)
+		value, err := inner.within(policy.Timeout, time.Duration(known.worked)*time.Microsecond, fn)
 		if err == nil {
 			r.a.note(r.completion(step, value))
 			return value, nil
@@ -74,15 +75,16 @@ func (r *Run) endAttempt(event Event) error {
 	}, event)
 }
 
-// within performs fn against a clock that stands still while all of it waits.
-func (r *Run) within(limit time.Duration, fn func(*Run) (any, error)) (json.RawMessage, error) {
+// within performs fn against a clock that stands still while all of it waits. When
+// the run parks or is released, the time worked so far is stored for the next replay.
+func (r *Run) within(limit, worked time.Duration, fn func(*Run) (any, error)) (json.RawMessage, error) {
 	if limit == 0 {
 		return r.perform(fn)
 	}
 	timeout := &interruption{reason: "the step timed out", abandons: true, timeoutOf: r.a}
 	ctx, expire := context.WithCancelCause(r.ctx)
 	defer expire(errParked)
-	clock := startStopwatch(limit, func() { expire(timeout) })
+	clock := startStopwatch(limit-worked, func() { expire(timeout) })
 	defer clock.pause()
 
 	timed := *r
@@ -90,10 +92,14 @@ func (r *Run) within(limit time.Duration, fn func(*Run) (any, error)) (json.RawM
 	timed.ctx, timed.strand = ctx, &strand{parent: r.strand, busy: 1, onIdle: clock.pause, onBusy: clock.resume}
 	value, err := timed.perform(fn)
 	switch {
+	case errors.Is(err, errParked) || errors.Is(err, errStopping):
+		worked = limit - clock.left + time.Since(clock.since)
+		r.a.note(newEvent(StepPaused, strings.TrimSuffix(r.prefix, "/"), nil, mustEncode(worked.Microseconds())))
+		return nil, err
 	case !errors.Is(err, timeout):
 		return value, err
 	case timeout.doubt.Load():
-		return r.within(limit, fn) // the replay finds the call in doubt, and asks a person
+		return r.within(limit, 0, fn) // the replay finds the call in doubt, and asks a person
 	}
 	return nil, Fail(CodeTimeout, "the step worked for longer than its timeout of %s", flows.Duration(limit))
 }

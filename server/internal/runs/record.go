@@ -33,6 +33,7 @@ type Record struct {
 	Steps       []StepRecord    `json:"steps,omitempty"`
 
 	snapshot string
+	opening  []Event // as much of its history as is known without reading it
 }
 
 const selectRecords = `SELECT id, flow_id, flow_version, flow_kind, status, app, tenant, user_id, parent_id, parent_step, root_id,
@@ -72,11 +73,11 @@ func (e *Engine) Get(ctx context.Context, id string) (Record, error) {
 
 // Detail adds to a summary what Get would have had.
 func (e *Engine) Detail(ctx context.Context, run Record) (Record, error) {
-	history, err := readEvents(e.db.Read(context.WithoutCancel(ctx)), run.ID, 0, run.LastEventID)
+	rest, err := readEvents(e.db.Read(context.WithoutCancel(ctx)), run.ID, int64(len(run.opening)), run.LastEventID)
 	if err != nil {
 		return Record{}, err
 	}
-	return run.with(history)
+	return run.with(append(run.opening, rest...))
 }
 
 func (run Record) with(history []Event) (_ Record, err error) {

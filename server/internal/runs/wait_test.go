@@ -187,6 +187,44 @@ func TestTimeoutsLeaveOutWaiting(t *testing.T) {
 	wantEnd(t, other.Settle(parked), runs.Succeeded, "1")
 }
 
+func TestAStepsTimeoutAddsUpItsWorkAcrossWaits(t *testing.T) {
+	const limit, rounds = 300 * time.Millisecond, 5
+	h, id := program{"main": func(r *runs.Run) (any, error) {
+		return runs.Try(r, step("slow"), runs.Policy{Timeout: limit}, func(r *runs.Run) (_ int, err error) {
+			for i := 0; i < rounds && err == nil; i++ {
+				round := r.Scope(strconv.Itoa(i))
+				if _, err = runs.Do(round, step("work"), func(context.Context) (int, error) { time.Sleep(limit / 3); return i, nil }); err == nil {
+					_, err = round.Ask("q", text("?"))
+				}
+			}
+			return rounds, err
+		})
+	}}.start(t)
+	run := h.Settle(id)
+	for ; run.Status == runs.WaitingForInput; run = h.Settle(id) {
+		h.Answer(id, h.Inputs(id)[0].ID, `"x"`)
+	}
+	if run.Error == nil || run.Error.Code != runs.CodeTimeout {
+		t.Errorf("the run is %s, with %v", run.Status, run.Error)
+	}
+}
+
+func TestAWaitedForRunReadsTheSameAsAStoredOne(t *testing.T) {
+	for _, steps := range []int{3, 100} {
+		h, id := program{"main": func(r *runs.Run) (_ any, err error) {
+			for i := 0; i < steps && err == nil; i++ {
+				_, err = runs.Do(r, step(strconv.Itoa(i)), func(context.Context) (string, error) { time.Sleep(time.Millisecond); return "<é>", nil })
+			}
+			return steps, err
+		}}.start(t)
+		waited, _ := json.Marshal(h.Settle(id))
+		run, err := h.Engine.Get(h.Ctx, id)
+		if stored, _ := json.Marshal(run); err != nil || len(run.Steps) != steps || string(stored) != string(waited) {
+			t.Errorf("%v\nwaited for: %s\nstored: %s", err, waited, stored)
+		}
+	}
+}
+
 func TestARunThatWorksTooLongTimesOutWithItsTree(t *testing.T) {
 	p := program{
 		"main":  func(r *runs.Run) (any, error) { return child(r, "c", "hangs") },
