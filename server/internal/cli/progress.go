@@ -9,6 +9,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/server/internal/pagestep"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
@@ -20,10 +22,17 @@ type progress struct {
 	started  map[string]time.Time // of the steps that are shown
 	speaking string               // the step whose streamed text has no final newline yet
 	last     string
+	turns    map[string]*turn // those under way, by run and step
+}
+
+// turn is a model turn, with how many bytes of its text have been shown from the start.
+type turn struct {
+	agent string
+	shown int
 }
 
 func newProgress(out io.Writer) *progress {
-	return &progress{out: out, started: map[string]time.Time{}}
+	return &progress{out: out, started: map[string]time.Time{}, turns: map[string]*turn{}}
 }
 
 // eventData has the fields that progress shows, of whichever type of event.
@@ -44,8 +53,12 @@ func (p *progress) show(event runs.Event) {
 	switch event.Type {
 	case runs.StepStarted:
 		p.started[event.Step] = event.At
+		if data.Kind == "turn" {
+			p.turns[event.RunID+event.Step] = &turn{agent: data.Name}
+		}
 		p.line("  → %s (%s)", event.Step, strings.TrimSpace(data.Kind+" "+data.Name))
 	case runs.StepCompleted:
+		p.endTurn(event.RunID+event.Step, event.Value)
 		if shown {
 			p.line("  ✓ %s %s", event.Step, brief(event.At.Sub(began)))
 		} else {
@@ -82,7 +95,23 @@ func (p *progress) pageStep(data json.RawMessage) {
 	}
 }
 
+// endTurn shows what of a turn's text was streamed before anyone listened.
+func (p *progress) endTurn(speaker string, result json.RawMessage) {
+	if t := p.turns[speaker]; t != nil {
+		if text := gjson.GetBytes(result, "message.text").Str; t.shown < len(text) {
+			p.text(speaker, eventData{Agent: t.agent, Offset: t.shown, Text: text[t.shown:]})
+		}
+		delete(p.turns, speaker)
+	}
+}
+
 func (p *progress) text(speaker string, token eventData) {
+	if t := p.turns[speaker]; t != nil {
+		if token.Offset > t.shown {
+			return // its start was missed, so endTurn shows it
+		}
+		t.shown = token.Offset + len(token.Text)
+	}
 	text := token.Text
 	if p.speaking != speaker || token.Offset == 0 {
 		p.endText()

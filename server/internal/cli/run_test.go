@@ -92,6 +92,23 @@ func TestARunIsAnsweredDeclinedAndRetriedFromScripts(t *testing.T) {
 	term.enter("", "answer", id, "yes").want(1, "no open question")
 }
 
+func TestATurnsTextIsShownOnceWhetherOrNotItsStreamWasCaught(t *testing.T) {
+	term := newTerminal(t)
+	term.enter("", "apply", "--publish", "../../../flows/examples/group-chat.yaml").want(0)
+	live := term.enter("", "run", "button-label", "--input", `{"prompt": "Label it."}`).want(0)
+	said := term.Get("/api/flowRuns/" + live.runID()).Field(`steps.#(kind=="turn")#`).Array()
+	for _, got := range []transcript{live, term.enter("", "runs", "watch", live.runID()).want(0)} {
+		for _, turn := range said {
+			if line := turn.Get("name").Str + ": " + turn.Get("output.message.text").Str + "\n"; strings.Count(got.stderr, line) != 1 {
+				t.Errorf("want %q once in:\n%s", line, got.stderr)
+			}
+		}
+	}
+	if len(said) < 2 {
+		t.Errorf("the turns are %v", said)
+	}
+}
+
 func TestRunReadsInputAsPeopleSaveIt(t *testing.T) {
 	term := newTerminal(t)
 	const input = "{\r\n\"who\": \"Zoë\"}\r\n"
