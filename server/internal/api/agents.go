@@ -19,8 +19,8 @@ func (a *API) Agents(c *catalog.Catalog) {
 	const tag, one = "Agents", "/api/agents/{name}"
 	Route(a, Op{ID: "listAgents", Method: http.MethodGet, Path: "/api/agents", Tag: tag, Summary: "List agents", Role: auth.Viewer},
 		func(ctx context.Context, in *struct{ Paging }) (*JSON[List[catalog.AgentRecord]], error) {
-			list, err := c.Agents(ctx, in.After(), in.Fetch())
-			return NewList(in.Paging, list, func(agent catalog.AgentRecord) string { return agent.Name }), err
+			return sizedList(in.Paging, func(agent catalog.AgentRecord) string { return agent.Name },
+				func(after string, limit int) ([]catalog.AgentRecord, error) { return c.Agents(ctx, after, limit) })
 		})
 	Route(a, Op{ID: "getAgent", Method: http.MethodGet, Path: one, Tag: tag, Summary: "Get a generation of an agent", Role: auth.Viewer},
 		func(ctx context.Context, in *agentQuery) (*JSON[catalog.AgentRecord], error) {

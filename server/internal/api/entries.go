@@ -14,8 +14,8 @@ func (a *API) Entries(c *catalog.Catalog) {
 	const tag, one = "Entries", "/api/entries/{name}"
 	Route(a, Op{ID: "listEntries", Method: http.MethodGet, Path: "/api/entries", Tag: tag, Summary: "List entries", Role: auth.Viewer},
 		func(ctx context.Context, in *struct{ Paging }) (*JSON[List[catalog.EntryRecord]], error) {
-			list, err := c.Entries(ctx, in.After(), in.Fetch())
-			return NewList(in.Paging, list, func(entry catalog.EntryRecord) string { return entry.Name }), err
+			return sizedList(in.Paging, func(entry catalog.EntryRecord) string { return entry.Name },
+				func(after string, limit int) ([]catalog.EntryRecord, error) { return c.Entries(ctx, after, limit) })
 		})
 	Route(a, Op{ID: "getEntry", Method: http.MethodGet, Path: one, Tag: tag, Summary: "Get an entry", Role: auth.Viewer},
 		func(ctx context.Context, in *namePath) (*JSON[catalog.EntryRecord], error) {

@@ -71,8 +71,9 @@ func (h flowRoutes) list(ctx context.Context, in *struct {
 	Kind   flows.Kind `query:"flowKind" enum:"direct,routing,workflow,orchestration,composite,page"`
 	Search string     `query:"search" maxLength:"200" doc:"Text in the name or the description."`
 }) (*JSON[List[catalog.FlowRecord]], error) {
-	list, err := h.catalog.Flows(ctx, catalog.FlowFilter{System: in.System, Kind: in.Kind, Search: in.Search}, in.After(), in.Fetch())
-	return NewList(in.Paging, list, func(flow catalog.FlowRecord) string { return flow.ID }), err
+	return sizedList(in.Paging, func(flow catalog.FlowRecord) string { return flow.ID }, func(after string, limit int) ([]catalog.FlowRecord, error) {
+		return h.catalog.Flows(ctx, catalog.FlowFilter{System: in.System, Kind: in.Kind, Search: in.Search}, after, limit)
+	})
 }
 
 func (h flowRoutes) create(ctx context.Context, in *JSON[authoredJSON]) (*taggedFlow, error) {
@@ -119,8 +120,9 @@ func (h flowRoutes) versions(ctx context.Context, in *struct {
 	FlowPath
 	Paging
 }) (*JSON[List[catalog.FlowVersion]], error) {
-	list, err := h.catalog.Versions(ctx, in.ID, in.After(), in.Fetch())
-	return NewList(in.Paging, list, func(v catalog.FlowVersion) string { return v.Version }), err
+	return sizedList(in.Paging, func(v catalog.FlowVersion) string { return v.Version }, func(after string, limit int) ([]catalog.FlowVersion, error) {
+		return h.catalog.Versions(ctx, in.ID, after, limit)
+	})
 }
 
 type createdVersion struct {

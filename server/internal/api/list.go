@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"net/url"
 	"strconv"
 
@@ -61,6 +62,39 @@ type List[T any] struct {
 // when the next page is asked for.
 func NewList[T any](p Paging, items []T, key func(T) string) *JSON[List[T]] {
 	return newPage(p, items[:min(len(items), p.Limit)], len(items) > p.Limit, key)
+}
+
+const (
+	// maxPageBytes ends a page of large items early.
+	maxPageBytes = 8 << 20
+	// sizedBatch is how many such items are read at a time.
+	sizedBatch = 25
+)
+
+// sizedList makes a page of items that may be megabytes each. Fetch returns up to
+// limit items that follow the one with the given key.
+func sizedList[T any](p Paging, key func(T) string, fetch func(after string, limit int) ([]T, error)) (*JSON[List[T]], error) {
+	var items []T
+	for after, size := p.After(), 0; ; after = key(items[len(items)-1]) {
+		limit := min(sizedBatch, p.Fetch()-len(items))
+		batch, err := fetch(after, limit)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range batch {
+			if len(items) == p.Limit || size > maxPageBytes {
+				return newPage(p, items, true, key), nil
+			}
+			encoded, err := json.Marshal(item)
+			if err != nil {
+				return nil, err
+			}
+			items, size = append(items, item), size+len(encoded)
+		}
+		if len(batch) < limit {
+			return newPage(p, items, false, key), nil
+		}
+	}
 }
 
 // newPage is NewList for a service that ends its pages itself.

@@ -104,10 +104,11 @@ func (h runRoutes) history(ctx context.Context, in *struct {
 	EventCursor
 	Paging
 }) (*JSON[List[runs.Event]], error) {
-	after, err := in.AfterInt()
-	if err != nil {
-		return nil, err
-	}
-	events, err := h.engine.History(ctx, in.RunID, max(after, in.AfterID), in.Fetch())
-	return NewList(in.Paging, events, func(event runs.Event) string { return strconv.FormatInt(event.ID, 10) }), err
+	return sizedList(in.Paging, func(event runs.Event) string { return strconv.FormatInt(event.ID, 10) }, func(after string, limit int) ([]runs.Event, error) {
+		id, err := Paging{after: after}.AfterInt()
+		if err != nil {
+			return nil, err
+		}
+		return h.engine.History(ctx, in.RunID, max(id, in.AfterID), limit)
+	})
 }

@@ -41,8 +41,9 @@ func (h runRoutes) inputs(ctx context.Context, in *struct {
 }
 
 func (h runRoutes) listInputs(ctx context.Context, paging Paging, runID string, status runs.InputStatus) (*JSON[List[runs.InputRequest]], error) {
-	inputs, err := h.engine.Inputs(ctx, runs.InputFilter{RunID: runID, Status: status, After: paging.After(), Limit: paging.Fetch()})
-	return NewList(paging, inputs, func(input runs.InputRequest) string { return input.ID }), err
+	return sizedList(paging, func(input runs.InputRequest) string { return input.ID }, func(after string, limit int) ([]runs.InputRequest, error) {
+		return h.engine.Inputs(ctx, runs.InputFilter{RunID: runID, Status: status, After: after, Limit: limit})
+	})
 }
 
 // InputResponse is the body that answers a question.

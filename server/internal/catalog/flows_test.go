@@ -164,6 +164,22 @@ func TestFlowsAreFilteredBeforePaging(t *testing.T) {
 	equal(t, a.Get("/api/flows?search=A_").Field("value.#.id").Raw, `["a_1"]`)
 }
 
+func TestAPageOfFlowsEndsAtItsCountOrItsBytes(t *testing.T) {
+	a := newAuthor(t)
+	for i := range 60 {
+		a.create(fmt.Sprintf("a%02d", i), gives("x")).Want(201)
+	}
+	for i := range 4 {
+		a.create(fmt.Sprint("b", i), gives(strings.Repeat("x", 3<<20))).Want(201)
+	}
+	var pages []string
+	for next := "/api/flows?limit=50"; next != ""; {
+		page := a.Get(next).Want(200)
+		pages, next = append(pages, page.Field("[value.0.id,value.#]").Raw), page.Field("nextLink").Str
+	}
+	equal(t, strings.Join(pages, ""), `["a00",50]["a50",13]["b3",1]`)
+}
+
 func TestAFlowInUseCannotBeDeleted(t *testing.T) {
 	a := newAuthor(t)
 	a.Flow("leaf", `{"flowKind":"workflow","entry":"x","nodes":[{"id":"x","type":"human","inputType":"text","prompt":"Name?"}]}`)
