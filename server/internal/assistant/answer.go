@@ -34,12 +34,20 @@ func (s *Service) Agent(r *runs.Run, target flows.Target, input json.RawMessage)
 		return nil, err
 	}
 	a := &answer{Service: s, run: r, speaker: &agents.Speaker{Agent: r.Snapshot().Agent(target), History: past.messages}, first: len(past.messages)}
-	seen, err := runs.Do(r, runs.Step{Key: "surroundings"}, func(ctx context.Context) (surroundings, error) { return a.lookAround(ctx, past) })
+	// The glance is never stored, as an app may show what it does not retain. A replay goes without.
+	var glance string
+	news, err := runs.Do(r, runs.Step{Key: "news"}, func(ctx context.Context) (string, error) {
+		if !agents.MayReadPage(a.speaker.Agent) {
+			return "", nil
+		}
+		glance = a.glance(ctx)
+		return s.news(ctx, r, past)
+	})
 	if err != nil {
 		return nil, err
 	}
-	a.said = seen.News + agents.Prompt(input)
-	a.speaker.Tell(seen.Page + a.said)
+	a.said = news + agents.Prompt(input)
+	a.speaker.Tell(glance + a.said)
 	reply, err := s.Agents.Reply(r, a.speaker, agents.Task{Attend: a.attend})
 	// Also when the run is stopped: the next message needs the receipts so far.
 	return reply.Output, cmp.Or(err, a.save(context.WithoutCancel(r.Context())))
@@ -55,24 +63,15 @@ type answer struct {
 	tabGone bool
 }
 
-// surroundings is what the agent is told along with a message. Run journals store it.
-type surroundings struct {
-	Page string `json:"page,omitempty"`
-	News string `json:"news,omitempty"`
-}
-
-func (a *answer) lookAround(ctx context.Context, past memory) (seen surroundings, err error) {
-	if !agents.MayReadPage(a.speaker.Agent) {
-		return seen, nil
-	}
+// glance describes the page in brief. An agent that cannot have that still has its tools.
+func (a *answer) glance(ctx context.Context) string {
 	a.awaitTab(ctx)
-	// An agent that cannot have the glance still has its tools.
-	if description, err := a.Agents.Pages.Describe(a.run, page.Query{Budget: glanceBytes}); err == nil && description != nil {
-		description.Actions = nil
-		seen.Page = "The page as it is now:\n" + agents.PageContent(description, 2*glanceBytes) + "\n\n"
+	description, err := a.Agents.Pages.Describe(a.run, page.Query{Budget: glanceBytes})
+	if err != nil || description == nil {
+		return ""
 	}
-	seen.News, err = a.news(ctx, a.run, past)
-	return seen, err
+	description.Actions = nil
+	return "The page as it is now:\n" + agents.PageContent(description, 2*glanceBytes) + "\n\n"
 }
 
 // attend is called before each model turn that is really taken.

@@ -202,6 +202,7 @@ func TestWhatAHugePageSendsIsBoundedAndKeepsItsFlows(t *testing.T) {
 	s.Get("/api/flowRuns/" + id + "?wait=60s")
 	sent := s.Sent("clerk")[0]
 	agenttest.Equal(t, []any{sent.Tools[1], strings.Count(sent.Last().Text, "</page_content>")}, "[action_999 1]")
+	agenttest.Equal(t, strings.Contains(string(s.Get("/api/flowRuns/"+id+"/eventHistory").Body), "xxx"), false)
 	if len(sent.Body) > 100_000 {
 		t.Errorf("the model was sent %d bytes", len(sent.Body))
 	}
