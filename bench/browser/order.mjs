@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { grant, resetDesk, timeFlow } from "./desk.mjs";
+import { grant, resetDesk, timeFloor, timeFlow } from "./desk.mjs";
 import { interleave, ms, times } from "./table.mjs";
 
 /** The same four steps and the same check, as a Playwright user writes them. */
@@ -9,43 +9,60 @@ async function timeScript(page, note) {
   await page.click("#SO-1002 button");
   await page.fill("#note", note);
   await page.click("#save");
-  await page.waitForFunction(
-    (text) => !document.querySelector("#note") && document.querySelector("#SO-1002 .note").textContent === text,
-    note,
-  );
+  await page.locator("#SO-1002").getByText(note, { exact: true }).waitFor();
   return performance.now() - started;
 }
 
-async function race(stage, saveMs, rounds) {
+async function openDesk(stage, saveMs) {
   const page = await stage.profile.newPage();
   await page.goto(`${stage.url}/demo/?save=${saveMs}`);
   await page.evaluate(grant);
-  const afresh = (run) => async (round) => {
-    await page.evaluate(resetDesk);
-    await sleep(60);
-    return run(round);
-  };
-  const contenders = [
-    (round) => page.evaluate(timeFlow, `flow ${round}`),
-    (round) => timeScript(page, `script ${round}`),
-  ];
-  const medians = await interleave(contenders.map(afresh), rounds);
-  await page.close();
-  return medians;
+  return page;
+}
+
+/** Gives the medians of the flow and of each peer. `between` runs before each, untimed. */
+function race(page, peers, rounds, between) {
+  const contenders = [(note) => page.evaluate(timeFlow, note), ...peers];
+  let count = 0;
+  const afterPause = (run) => () => between().then(() => run(`${rounds} rounds, note ${count++}`));
+  return interleave(contenders.map(afterPause), rounds, 2);
 }
 
 export async function order(stage) {
-  const [instant, script] = await race(stage, 0, 41);
-  const [slow, slowScript] = await race(stage, 250, 11);
+  const page = await openDesk(stage, 0);
+  const script = (note) => timeScript(page, note);
+  const floor = (note) => page.evaluate(timeFloor, note);
+  // A little over a frame, so that nobody pays for drawing what the last one did.
+  const oneFrame = () => sleep(20);
+
+  const [early, earlyScript] = await race(page, [script], 15, () => page.evaluate(resetDesk).then(() => sleep(200)));
+  for (let i = 0; i < 100; i++) await page.evaluate(timeFlow, `warming ${i}`);
+  const [steady, steadyScript, least] = await race(page, [script, floor], 61, oneFrame);
+  await page.close();
+
+  const slowPage = await openDesk(stage, 250);
+  const [slow, slowScript] = await race(slowPage, [(note) => timeScript(slowPage, note)], 15, oneFrame);
+  await slowPage.close();
+
+  const versus = (work, ours, peer) => ({
+    work,
+    ours: ms(ours),
+    peer: `Playwright ${ms(peer)}`,
+    ratio: times(peer / ours),
+  });
   return [
     {
-      work: "Order flow, instant save",
-      ours: ms(instant),
-      peer: `Playwright ${ms(script)}`,
-      ratio: times(script / instant),
+      ...versus("Order flow, instant save", steady, steadyScript),
       target: "20x faster",
-      met: script / instant >= 20,
+      met: steadyScript / steady >= 20,
     },
+    {
+      work: "  against the floor",
+      ours: ms(steady),
+      peer: `four bare inputs ${ms(least)}`,
+      ratio: times(least / steady),
+    },
+    versus("  a new page's first flows, from rest", early, earlyScript),
     {
       work: "Order flow, 250 ms save",
       ours: ms(slow),

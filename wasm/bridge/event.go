@@ -23,10 +23,11 @@ const (
 	Cancel   EventType = "cancel"   // Ticket
 	Describe EventType = "describe" // Ticket, Query
 	Reset    EventType = "reset"
-	Reply    EventType = "reply"  // ID, and Value or Error
-	Tick     EventType = "tick"   // the timer fired
-	Flush    EventType = "flush"  // only Changes
-	Online   EventType = "online" // the network may be back
+	Reply    EventType = "reply"   // ID, and Value or Error
+	Tick     EventType = "tick"    // the timer fired
+	Flush    EventType = "flush"   // only Changes
+	Online   EventType = "online"  // the network may be back
+	Leaving  EventType = "leaving" // the document is about to go
 	Opened   EventType = "opened"
 	Frame    EventType = "frame"  // Text
 	Closed   EventType = "closed" // Code, Text
@@ -37,6 +38,8 @@ type Event struct {
 	Type EventType `json:"type"`
 	// Now is the host's clock, in Unix milliseconds. The engine has no other.
 	Now float64 `json:"now"`
+	// SameTurn is set when no task of the page's has run since the last event.
+	SameTurn bool `json:"sameTurn,omitempty"`
 	// Changes, which any event may carry, are applied first.
 	Changes *Changes `json:"changes,omitempty"`
 

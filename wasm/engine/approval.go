@@ -133,6 +133,6 @@ func (o *operation) askPerson(q bridge.Question) (answer bridge.Answer, f *failu
 		record.Answer = "approved"
 	}
 	o.approvals = append(o.approvals, record)
-	o.settled = false
+	o.settled, o.reachedIn = false, 0
 	return answer, f
 }

@@ -105,7 +105,7 @@ func TestRefusalRunsNothingAndIsNeverOptional(t *testing.T) {
 		want(t, d.execute("update_order_note", changeNote), "PERMISSION_DENIED(none): pending pending pending pending", "refused", "Do not try again")
 		d.answer = nil
 		want(t, d.execute("update_order_note", changeNote), "PERMISSION_DENIED(none): pending pending pending pending", "did not answer")
-		equal(t, "dispatches and scrolls", len(d.dispatched)+d.reached, 0)
+		equal(t, "dispatches and scrolls", len(d.dispatched)+len(d.reached), 0)
 
 		d.answer = &bridge.Answer{Approved: true}
 		d.action("open", `{}`, &control{do: func(args) (any, error) {
@@ -116,7 +116,7 @@ func TestRefusalRunsNothingAndIsNeverOptional(t *testing.T) {
 		d.flow("f", `{"steps":[{"action":"open"},{"action":"wipe","optional":true},{"action":"filter_all"}]}`)
 		want(t, d.execute("f", nil), "STEP_FAILED/PERMISSION_DENIED at 2, resumable: done failed(none) pending")
 		equal(t, "dispatched", d.dispatched, []string{"open"})
-		equal(t, "scrolls", d.reached, 1)
+		lacks(t, d.reached, "wipe")
 	})
 }
 

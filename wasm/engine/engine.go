@@ -19,6 +19,8 @@ type Engine struct {
 	setup    bridge.Setup
 	now      float64
 	commands []bridge.Command
+	// turn counts the times that the page has had a chance to change.
+	turn int
 
 	tasks    []*task
 	requests map[int]*request
@@ -29,8 +31,10 @@ type Engine struct {
 	world    world
 	vault    vault
 	queue    []*call
-	account  *account
-	link     link
+	// running is the operation that has the page, if one has.
+	running *operation
+	account *account
+	link    link
 	// lastWarning keeps a lasting fault from filling the developer's console.
 	lastWarning string
 }
@@ -49,6 +53,9 @@ func (e *Engine) Handle(message []byte) []byte {
 		e.tell(bridge.Warn, "the runtime could not read a message from its host: "+err.Error())
 	} else {
 		e.now = max(e.now, min(event.Now, endOfTime))
+		if !event.SameTurn {
+			e.turn++
+		}
 		e.apply(event.Changes)
 		e.route(event)
 		e.runTasks()
@@ -77,6 +84,10 @@ func (e *Engine) route(event bridge.Event) {
 		e.reset()
 	case bridge.Reply:
 		e.answer(event)
+	case bridge.Leaving:
+		if e.running != nil {
+			e.running.checkpoint()
+		}
 	case bridge.Tick:
 		e.timer = never
 	case bridge.Online, bridge.Opened, bridge.Frame, bridge.Closed:

@@ -3,6 +3,7 @@ package engine
 import (
 	"encoding/json"
 
+	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/wasm/bridge"
 )
 
@@ -35,6 +36,9 @@ func replay(runID string, entries []bridge.Entry, now float64) *history {
 	if h != nil {
 		h.journal = journal{entries: len(entries), stale: true}
 		h.root.fill()
+		if ahead := steps[h.last.Ahead]; h.last.Ahead != "" && ahead != nil {
+			ahead.Effect = page.Unknown
+		}
 	}
 	return h
 }

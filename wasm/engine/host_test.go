@@ -29,10 +29,10 @@ func (t *tab) send(event bridge.Event) {
 		return
 	}
 	t.pumping = true
-	for len(t.inbox) > 0 && !t.dead {
+	for sameTurn := false; len(t.inbox) > 0 && !t.dead; sameTurn = true {
 		event, changes := t.inbox[0], t.changes
 		t.inbox, t.changes = t.inbox[1:], bridge.Changes{}
-		event.Now, event.Changes = t.now, &changes
+		event.Now, event.SameTurn, event.Changes = t.now, sameTurn, &changes
 		for _, c := range with[[]command](command{With: t.handle([]byte(toJSON(event)))}) {
 			if !t.dead {
 				t.onPage(c)
@@ -86,7 +86,7 @@ func (t *tab) onPage(c command) {
 func (t *tab) probe(aim bridge.Aim) (target bridge.Target) {
 	c := t.controls[aim.Action]
 	if aim.Reach {
-		t.reached++
+		t.reached += aim.Action
 	}
 	if c.target != nil {
 		target = c.target()
@@ -139,15 +139,18 @@ func (t *tab) inBrowser(c command) {
 			}
 		})
 	case bridge.Write:
-		t.write(with[bridge.Batch](c))
 		var outcome any
 		if t.full {
 			outcome = errors.New("QuotaExceededError")
 		}
-		t.after(0.5, func() { t.reply(c.ID, outcome) })
+		t.after(0.5, func() {
+			if !t.killed {
+				t.write(with[bridge.Batch](c))
+			}
+			t.reply(c.ID, outcome)
+		})
 	case bridge.Load:
-		entries := t.load(with[bridge.Range](c))
-		t.after(0.5, func() { t.reply(c.ID, entries) })
+		t.after(0.5, func() { t.reply(c.ID, t.load(with[bridge.Range](c))) })
 	case bridge.Lock:
 		t.lock(c.ID, with[bridge.Claim](c))
 	case bridge.Unlock:

@@ -15,6 +15,8 @@ const (
 	handleLife = day
 	// journalLife is how long an interrupted run waits for a document to report it.
 	journalLife = 30 * day
+	// aheadLife is how long the next step is announced for, before that is taken back.
+	aheadLife = 25.0
 )
 
 // The journal of a run is a list of entries under run/ID/. The first is whole,
@@ -26,6 +28,9 @@ type journal struct {
 	described map[*step]bool
 	// stale asks for the next entry to replace all the others.
 	stale bool
+	// ahead is the step that the last entry says may begin at any moment, until aheadUntil.
+	ahead      *step
+	aheadUntil float64
 }
 
 func (j *journal) touch(s *step) {
@@ -44,6 +49,8 @@ type entry struct {
 	Private bool `json:"private,omitempty"`
 	// Approvals are those of the operation so far.
 	Approvals []page.Approval `json:"approvals,omitempty"`
+	// Ahead is the path of a step that may have begun without another entry.
+	Ahead string `json:"ahead,omitempty"`
 	// Departing is the action that is about to navigate.
 	Departing *bridge.Declared `json:"departing,omitempty"`
 }
@@ -72,8 +79,11 @@ type storedStep struct {
 	Hosted bool             `json:"hosted,omitempty"`
 }
 
-// commit returns once the journal has everything up to the start of this step,
-// or once storage has failed. Then the flow goes on, and its receipt says so.
+// commit returns once a committed entry says that the step may have begun, or
+// once storage has failed. Then the flow goes on, and its receipt says so.
+//
+// Each step's entry also announces the step after it. When steps follow quickly,
+// that entry has committed while the page settled, and nobody waits for storage.
 func (o *operation) commit(s *step) {
 	if o.journal.entries == 0 && !slices.Contains(o.locks, o.runID) {
 		// Nobody else knows this run yet, so the lock need not be waited for alone.
@@ -81,14 +91,19 @@ func (o *operation) commit(s *step) {
 		o.locks = append(o.locks, o.runID)
 	}
 	o.journal.touch(s)
-	o.append(s)
-	o.flush()
+	if o.journal.ahead == s && !o.journal.stale && !s.Navigates {
+		o.flush()
+		o.append(s)
+	} else {
+		o.append(s)
+		o.flush()
+	}
 }
 
-// checkpoint saves the progress before a wait, so that a reload during the wait
-// does not leave a finished step looking unknown.
+// checkpoint saves the progress before a wait, and takes back the announcement
+// of the next step, so that a reload during the wait finds the journal exact.
 func (o *operation) checkpoint() {
-	if o.journal.entries > 0 && o.touched && len(o.journal.changed) > 0 {
+	if j := o.journal; j.entries > 0 && o.touched && (len(j.changed) > 0 || j.ahead != nil) {
 		o.append(nil)
 	}
 }
@@ -99,8 +114,13 @@ func (o *operation) append(starting *step) {
 		batch.Clear, o.journal.entries = []string{o.runPrefix()}, 0
 	}
 	e := o.nextEntry()
-	if starting != nil && starting.Navigates {
+	switch o.journal.ahead = nil; {
+	case starting == nil:
+	case starting.Navigates:
 		e.Departing = o.registry.find(starting.Action).stored()
+	case starting.next() != nil:
+		o.journal.ahead, o.journal.aheadUntil = starting.next(), o.now+aheadLife
+		e.Ahead = starting.next().path
 	}
 	batch.Put = []bridge.Entry{o.numbered(e, journalLife)}
 	if e.Head != nil && o.claimed {
@@ -110,12 +130,13 @@ func (o *operation) append(starting *step) {
 }
 
 func (o *operation) flush() {
-	for _, r := range o.pending {
+	for len(o.pending) > 0 {
+		r := o.pending[0]
+		o.pending = o.pending[1:]
 		if err := o.collect(r, o.now+hostTimeout, nil, nil); err != nil {
 			o.note(o.warnNotDurable(err))
 		}
 	}
-	o.pending = nil
 }
 
 func (o *operation) nextEntry() entry {

@@ -66,6 +66,9 @@ func (o *operation) whatStands(failed *step) string {
 	if failed.parent != o.root && failed.index > 1 {
 		text += "So have the earlier steps of " + failed.parent.Action + ". "
 	}
+	if next := failed.next(); next != nil && next.Effect == page.Unknown {
+		return text + "Steps " + failed.path + " and " + next.path + " may or may not have taken effect."
+	}
 	if failed.Effect == page.Unknown {
 		return text + "Step " + failed.path + " may or may not have taken effect."
 	}

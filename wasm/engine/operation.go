@@ -31,6 +31,8 @@ type operation struct {
 	settled bool
 	// pageLeaving is set when the browser began to load another document during the last step.
 	pageLeaving bool
+	// reachedIn is the turn in which the step's target was last seen within reach.
+	reachedIn int
 	// given holds the secrets that the person typed in for this operation.
 	given []string
 	// claimed is set once the callId is this operation's to answer.
@@ -67,7 +69,9 @@ func (o *operation) observe(work func() *failure) *failure {
 	o.startRoute = cmp.Or(o.startRoute, o.vault.route(o.world.place.Route))
 	o.world.watch()
 	o.registry.watch()
+	o.running = o
 	f := work()
+	o.running = nil
 	sight := o.see(bridge.Look)
 	if f != nil && o.touched {
 		o.refreshMarks()
@@ -93,7 +97,12 @@ func (o *operation) await(op bridge.Op, with any, deadline float64, reply any) e
 	if o.cancelled {
 		return errCancelled
 	}
-	return o.collect(o.request(op, with), deadline, &o.cancelled, reply)
+	r := o.request(op, with)
+	over := func() bool { return r.answered || o.cancelled }
+	if o.journal.ahead != nil && !o.wait(min(deadline, o.journal.aheadUntil), over) {
+		o.checkpoint()
+	}
+	return o.collect(r, deadline, &o.cancelled, reply)
 }
 
 // consult calls a function of the app's, which should answer promptly.

@@ -131,9 +131,12 @@ func (o *operation) takeAim(s *step, d *declaration, approved bridge.Target) *fa
 	if s.Navigates {
 		o.awaitAccount() // the next document must know whose journal to read
 	}
-	for giveUp := o.now + patience(s, d, targetTimeout); ; {
+	for giveUp, waited := o.now+patience(s, d, targetTimeout), false; ; waited = true {
 		s.Effect = page.Unknown
 		o.commit(s)
+		if o.reachedIn == o.turn && !o.cancelled && !waited {
+			return nil
+		}
 		now, target, obstacle := o.inspect(s, true)
 		if obstacle == nil && !o.cancelled {
 			f := changedSinceApproval(d, now, approved, target)

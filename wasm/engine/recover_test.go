@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stepwell-run/stepwell/flows/page"
@@ -30,44 +31,47 @@ func TestAReloadDuringAStepIsReportedAndNeverRepeated(t *testing.T) {
 	})
 }
 
-// The tab dies after each single task in turn. A model then repeats its call and
-// uses any handle that it gets.
+// dieAfter runs that many tasks of the flow, ends the tab, and has a model repeat
+// its call in the next document and use any handle that it gets.
+func dieAfter(t *testing.T, b *browser, tasks int, killed bool) (outcome page.Receipt, finished bool) {
+	clear(b.storage)
+	d := newDesk()
+	d.risky, d.openMs = true, 60
+	first := b.open(d.mount)
+	call := withCallID(callOf("update_order_note", changeNote), "call-1")
+	first.start(call)
+	b.until("enough tasks had run", func() bool { tasks--; return tasks < 0 || len(first.receipts) > 0 })
+	first.killed = killed
+
+	second := first.reload(d.mount)
+	defer second.close()
+	r := second.call(call)
+	for i := range first.dispatched {
+		equal(t, "a dispatched step is never reported as untouched", r.Flow.Steps[i].Effect != page.NoEffect, true)
+	}
+	if r.Error != nil && r.Error.Resume != nil {
+		second.call(resumeOf(r))
+	}
+	b.pass(10)
+	all := append(first.dispatched, second.dispatched...)
+	equal(t, "no step twice", len(slices.Compact(slices.Sorted(slices.Values(all)))), len(all))
+	return r, len(first.receipts) > 0
+}
+
 func TestDyingAtAnyMomentNeverRepeatsARiskyStep(t *testing.T) {
 	scenario(t, func(t *testing.T, b *browser) {
-		outcomes := map[string]bool{}
-		for tasks, finished := 0, false; !finished; tasks++ {
-			clear(b.storage)
-			d := newDesk()
-			d.risky, d.openMs = true, 60
-			first := b.open(d.mount)
-			call := withCallID(callOf("update_order_note", changeNote), "call-1")
-			first.start(call)
-			left := tasks
-			b.until("enough tasks had run", func() bool { left--; return left < 0 || len(first.receipts) > 0 })
-			finished = len(first.receipts) > 0
-
-			second := first.reload(d.mount)
-			r := second.call(call)
-			outcomes[gist(r)] = true
-			if r.Flow != nil && len(second.dispatched) == 0 {
-				for i := range first.dispatched {
-					equal(t, "a dispatched step is never reported as untouched", r.Flow.Steps[i].Effect != page.NoEffect, true)
-				}
+		for _, killed := range []bool{false, true} {
+			outcomes := ""
+			for tasks, finished := 0, false; !finished; tasks++ {
+				var r page.Receipt
+				r, finished = dieAfter(t, b, tasks, killed)
+				outcomes += gist(r) + toJSON(r.Error) + "\n"
 			}
-			if r.Error != nil && r.Error.Resume != nil {
-				second.call(resumeOf(r))
-			}
-			all := append(first.dispatched, second.dispatched...)
-			equal(t, "no step twice", len(slices.Compact(slices.Sorted(slices.Values(all)))), len(all))
-			second.close()
-		}
-		for _, wanted := range []string{
-			"ok: done done done done",
-			"STEP_FAILED/INTERRUPTED at 1: failed(unknown) pending pending pending",
-			"STEP_FAILED/INTERRUPTED at 3, resumable: done done failed(none) pending",
-			"STEP_FAILED/INTERRUPTED at 4: done done done failed(unknown)",
-		} {
-			equal(t, "reached "+wanted, outcomes[wanted], true)
+			contains(t, outcomes, "ok: done done done done")
+			contains(t, outcomes, "STEP_FAILED/INTERRUPTED at 1: failed(unknown) pending pending pending")
+			contains(t, outcomes, "STEP_FAILED/INTERRUPTED at 3, resumable: done done failed(none) pending")
+			contains(t, outcomes, "STEP_FAILED/INTERRUPTED at 4: done done done failed(unknown)")
+			equal(t, "two steps in doubt", strings.Contains(outcomes, "Steps 3 and 4 may or may not"), killed)
 		}
 	})
 }

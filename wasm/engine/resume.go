@@ -82,6 +82,9 @@ func (o *operation) redefined() (differences []string) {
 // at or around it that is idempotent.
 func (r *run) restartPoint() *step {
 	s := r.root.current()
+	if s.next() != nil && s.next().Effect == page.Unknown {
+		return nil // the browser died, and it is not known which of the two was running
+	}
 	if s.Effect != page.Unknown {
 		for done := range r.root.all() {
 			if done.Status == page.Done {

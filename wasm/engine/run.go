@@ -115,6 +115,14 @@ func (s *step) current() *step {
 	return s
 }
 
+// next returns the following step of the same flow, or nil.
+func (s *step) next() *step {
+	if s.parent == nil || s.index == len(s.parent.children) {
+		return nil
+	}
+	return s.parent.children[s.index]
+}
+
 // top returns the step of the outermost flow that holds this one.
 func (s *step) top() *step {
 	for s.parent != nil && s.parent.parent != nil {

@@ -97,7 +97,7 @@ func (o *operation) askSecrets(s *step, d *declaration, params []page.Param) *fa
 	} else if values == nil {
 		return fail(page.PermissionDenied, "the person did not give %s", cmp.Or(params[0].Label, params[0].Name))
 	}
-	o.settled = false
+	o.settled, o.reachedIn = false, 0
 	s.Args = orEmpty(s.Args)
 	var problems []page.Problem
 	for _, p := range params {

@@ -16,9 +16,11 @@ type args = map[string]any
 // A tab is one document with its engine, and stands in for the host.
 type tab struct {
 	*browser
-	handle  handler
-	setup   bridge.Setup
-	dead    bool
+	handle handler
+	setup  bridge.Setup
+	dead   bool
+	// killed also loses the writes that had not committed.
+	killed  bool
 	inbox   []bridge.Event
 	pumping bool
 	changes bridge.Changes
@@ -44,7 +46,7 @@ type tab struct {
 	ready        bool
 	dispatched   []string
 	acts         []bridge.Act
-	reached      int
+	reached      string
 	questions    []bridge.Question
 	prompts      []bridge.Prompt
 	warnings     []string
@@ -89,8 +91,11 @@ func (b *browser) open(prepare ...func(*tab)) *tab {
 	return t
 }
 
-// close ends the document at once, as a crash would.
+// close ends the document. Unless it was killed, the engine hears of it first.
 func (t *tab) close() {
+	if !t.killed {
+		t.send(bridge.Event{Type: bridge.Leaving})
+	}
 	t.dead = true
 	maps.DeleteFunc(t.locks, func(_ string, holder *tab) bool { return holder == t })
 }

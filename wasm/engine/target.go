@@ -17,8 +17,8 @@ type obstacle struct {
 	firm bool
 }
 
-// awaitTarget waits until the step's action is declared and ready. With reach it
-// may scroll, which nothing does before approval. It fails with the last obstacle.
+// awaitTarget waits until the step's action is declared and ready. It may scroll
+// only with reach, or if the step needs no approval of its own. It fails with the last obstacle.
 func (o *operation) awaitTarget(s *step, reach bool) (*declaration, bridge.Target, *failure) {
 	deadline := o.now + patience(s, o.declarationOf(s), targetTimeout)
 	for {
@@ -63,6 +63,7 @@ func (o *operation) inspect(s *step, reach bool) (d *declaration, target bridge.
 	case d.problems != nil:
 		return d, target, &obstacle{&failure{code: page.InvalidDeclaration, text: d.complaint(), problems: d.problems}, true}
 	}
+	reach = !d.isFlow() && (reach || s.isCovered(planOfOne(d)))
 	target, why := o.probe(d, bridge.Aim{Action: d.id, Reach: reach})
 	o.conceal(d, s.Args)
 	if target.Record != nil {
@@ -74,6 +75,9 @@ func (o *operation) inspect(s *step, reach bool) (d *declaration, target bridge.
 	}
 	if why != "" {
 		return d, target, &obstacle{fail(page.ActionUnavailable, "%s", why), target.Reason != ""}
+	}
+	if o.reachedIn = 0; reach {
+		o.reachedIn = o.turn
 	}
 	return d, target, nil
 }

@@ -14,7 +14,7 @@ export type Event =
   | { type: "reply"; id: number; value?: unknown; error?: string }
   | { type: "frame"; text: string }
   | { type: "closed"; code: number; text: string }
-  | { type: "reset" | "tick" | "flush" | "online" | "opened" };
+  | { type: "reset" | "tick" | "flush" | "online" | "leaving" | "opened" };
 
 export interface Setup {
   app: string;

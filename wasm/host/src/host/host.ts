@@ -62,6 +62,7 @@ export class Host {
     [this.#pump, this.ready] = this.#start(hasNavigated());
     // A page back from the cache has a dead socket, and another document may have finished its work.
     addEventListener("pageshow", (event) => event.persisted && this.#restart("the page was left"), { signal });
+    addEventListener("pagehide", () => this.#send({ type: "leaving" }), { signal });
     addEventListener("online", () => this.#send({ type: "online" }), { signal });
     signal.addEventListener("abort", () => {
       this.#otherTabs.close();

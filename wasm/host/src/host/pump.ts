@@ -17,6 +17,7 @@ export class Pump {
   #timer: ReturnType<typeof setTimeout> | undefined;
   #clockOffset = performance.timeOrigin;
   #busy = false;
+  #sameTurn = false;
   #stopped = false;
 
   constructor(
@@ -36,6 +37,7 @@ export class Pump {
     this.#events.push(...events);
     if (this.#busy) return;
     this.#busy = true;
+    this.#sameTurn = false;
     for (let event = this.#events.shift(); event && !this.#stopped; event = this.#events.shift()) {
       for (const command of this.#handle(event)) this.#carryOut(command);
     }
@@ -52,8 +54,10 @@ export class Pump {
   #handle(event: Event): Command[] {
     const changes = this.#collect();
     if (event.type === "flush" && !changes) return [];
+    const sameTurn = this.#sameTurn;
+    this.#sameTurn = true;
     try {
-      return this.#engine(JSON.stringify({ ...event, now: this.#now(), changes }));
+      return this.#engine(JSON.stringify({ ...event, now: this.#now(), sameTurn, changes }));
     } catch (error) {
       this.#onCrash(error);
       return [];
