@@ -37,7 +37,7 @@ func TestNothingThatADeveloperGetsWrongThrows(t *testing.T) {
 		const loop = { action: "x" };
 		loop.args = loop;
 		sw.action();
-		sw.action({ id: "typo", run() {}, avaliable: () => true });
+		sw.action({ id: "typo", run() {}, availabke: () => true });
 		sw.action({ id: "selector", element: "button", timeout: 50 });
 		sw.action({ id: "flags", run() {}, params: [{ name: "p", pattern: /a/i }] });
 		sw.flow({ id: "loop", steps: [loop] });
@@ -45,7 +45,7 @@ func TestNothingThatADeveloperGetsWrongThrows(t *testing.T) {
 		sw.state("big", () => 1n);
 		sw.action({ id: "fine", run() {} });`)
 	call(t, tab, `sw.execute("typo")`, "INVALID_DECLARATION none", `did you mean "available"?`)
-	wantConsole(t, tab, `action "typo" is declared wrongly: avaliable is not a known field`)
+	wantConsole(t, tab, `action "typo" is declared wrongly: availabke is not a known field`)
 	wantConsole(t, tab, "id is required")
 	call(t, tab, `sw.execute("selector")`, "ACTION_UNAVAILABLE none", "must give a DOM element")
 	call(t, tab, `sw.execute("flags")`, "INVALID_DECLARATION none", "params[0].pattern has flags")

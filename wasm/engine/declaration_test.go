@@ -32,7 +32,7 @@ func TestABadDeclarationNamesItsFieldAndFix(t *testing.T) {
 			contains(t, tab.warnings[len(tab.warnings)-1], phrase)
 			equal(t, "offered", tab.tool("a").ID, "")
 		}
-		tab.action("a", `{}`, &control{handler: true, hooks: holds("avaliable", nil)})
+		tab.action("a", `{}`, &control{handler: true, hooks: holds("availabke", nil)})
 		want(t, tab.execute("a", nil), "INVALID_DECLARATION(none)", `did you mean "available"?`)
 		tab.action("has space", `{}`)
 		want(t, tab.execute("has space", nil), "INVALID_DECLARATION(none)", "id must be made of letters")
