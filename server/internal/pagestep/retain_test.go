@@ -66,6 +66,23 @@ func TestARunStoresOnlyTheCopyOfAReceiptThatIsMeantForStoring(t *testing.T) {
 	})
 }
 
+func TestAFailureWhoseCopyNeverComesKeepsNoWordsAndIsNotSimplyRepeated(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.Node.PageSteps.Patience = time.Millisecond
+	tab := s.open("one", "save")
+	s.start(ann, save)
+	whole := failed(page.Failure{Code: page.ExecutionFailed, Effect: page.NoEffect})
+	whole.Error.Message, whole.Flow = private, &page.FlowReport{Steps: []page.StepReport{{Effect: page.Dispatched, Note: private}}}
+	tab.Send(wire.Message{Type: wire.Result, ID: s.expect(tab, "save", false).ID, Receipt: tabtest.Receipt(whole).Receipt})
+	if run := s.reach(runs.Failed); strings.Contains(string(run.Body), private) {
+		t.Errorf("the run is %s", run.Body)
+	}
+	s.retry()
+	s.reach(runs.WaitingForInput)
+	s.expectNothing(tab)
+}
+
 func (s *shop) startAgent(tools string, replies ...modeltest.Reply) *agenttest.Lab {
 	lab := agenttest.New(s.Client, "openai")
 	lab.Flow("saving", `{"flowKind":"workflow","entry":"a","nodes":[{"id":"a","type":"page","action":"save"}]}`)
