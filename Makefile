@@ -3,8 +3,8 @@
 
 GOLANGCI_LINT := .tools/golangci-lint-v2.15.0/golangci-lint
 NPM := node_modules/.package-lock.json
-# The packages whose tests run a second time, on PostgreSQL.
-ON_POSTGRES := ./server/internal/...
+# The packages whose tests run a second time, on PostgreSQL. In soak, all of the server's do.
+ON_POSTGRES := $(addprefix ./server/internal/,store runs kinds pages)
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -38,6 +38,7 @@ fresh: $(NPM) ## Fail if a generated file is stale
 soak: $(NPM) ## Run the tests with their long crash and repetition counts
 	@scripts/need chromium curl firefox postgres
 	STEPWELL_SOAK=1 go test -count 1 -timeout 90m ./e2e/...
+	STEPWELL_TEST_DATABASE=postgres go test ./server/internal/...
 
 bench: build $(NPM) ## Measure Stepwell beside its peers
 	@scripts/need chromium postgres

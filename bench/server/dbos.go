@@ -16,8 +16,8 @@ import (
 
 // peer is DBOS on the driver, journal mode and sync setting that Stepwell uses.
 type peer struct {
-	ctx dbos.Context
-	db  *sql.DB
+	ctx     dbos.Context
+	closeDB func() error
 }
 
 func startDBOS(ctx context.Context, dir string) (*peer, error) {
@@ -28,18 +28,28 @@ func startDBOS(ctx context.Context, dir string) (*peer, error) {
 	}
 	// Its writers queue faster for one connection than for SQLite's lock.
 	db.SetMaxOpenConns(1)
-	durable, err := dbos.NewContext(ctx, dbos.Config{AppName: "bench", SQLiteSystemDB: db, Logger: quiet})
+	return launchDBOS(ctx, dbos.Config{SQLiteSystemDB: db}, db.Close)
+}
+
+// startDBOSOnPostgres leaves DBOS its own pool of pgx connections.
+func startDBOSOnPostgres(ctx context.Context, url string) (*peer, error) {
+	return launchDBOS(ctx, dbos.Config{DatabaseURL: url}, func() error { return nil })
+}
+
+func launchDBOS(ctx context.Context, config dbos.Config, closeDB func() error) (*peer, error) {
+	config.AppName, config.Logger = "bench", quiet
+	durable, err := dbos.NewContext(ctx, config)
 	if err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, errors.Join(err, closeDB())
 	}
 	dbos.RegisterWorkflow(durable, fiveSteps)
 	dbos.RegisterWorkflow(durable, fiveCalls)
 	dbos.RegisterWorkflow(durable, awaitAnswer)
-	return &peer{durable, db}, dbos.Launch(durable)
+	return &peer{durable, closeDB}, dbos.Launch(durable)
 }
 
 func (p *peer) Close() error {
-	return errors.Join(dbos.Shutdown(p.ctx, time.Second), p.db.Close())
+	return errors.Join(dbos.Shutdown(p.ctx, time.Second), p.closeDB())
 }
 
 // counter is what the five steps hand on.

@@ -35,9 +35,12 @@ var rows = map[string]row{}
 func main() {
 	worker := flag.Bool("worker", false, "measure one row here, and print it as JSON")
 	profile := flag.String("profile", "", "write the last row's CPU profile to this file")
+	database := flag.String("serve", "", "be a server on this folder or PostgreSQL URL, for a row that needs a second process")
 	flag.Parse()
 	var err error
-	if *worker {
+	if *database != "" {
+		err = serve(*database)
+	} else if *worker {
 		err = measure(flag.Arg(0), *profile)
 	} else {
 		err = report(flag.Args(), *profile)

@@ -23,19 +23,30 @@ func fiveStepRuns(ctx context.Context, dir string) ([]line, error) {
 		return nil, err
 	}
 	defer ours.Close()
-	kinds.Register(ours.Runs, kinds.Hooks{Tool: echoTool})
-	if err := ours.publish("five", fiveNodes()); err != nil {
-		return nil, err
-	}
 	theirs, err := startDBOS(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
 	defer theirs.Close()
+	return compareFiveSteps(ctx, ours, theirs, goal{"", 5, true})
+}
+
+// A goal is how many times DBOS's rate is wanted, and whether its p50 is a target too.
+type goal struct {
+	where string
+	times float64
+	p50   bool
+}
+
+func compareFiveSteps(ctx context.Context, ours *stepwell, theirs *peer, g goal) ([]line, error) {
+	kinds.Register(ours.Runs, kinds.Hooks{Tool: echoTool})
+	if err := ours.publish("five", fiveNodes()); err != nil {
+		return nil, err
+	}
 	front := theirs.serve()
 	defer front.Close()
 
-	inProcess, err := compareRuns("in process", func(n int) error { return ours.runFiveSteps(ctx, n) }, func(n int) error {
+	inProcess, err := g.compareRuns("in process", func(n int) error { return ours.runFiveSteps(ctx, n) }, func(n int) error {
 		_, output, err := theirs.runFiveSteps(counter{n})
 		if err == nil && output.N != n+5 {
 			err = fmt.Errorf("DBOS gave %d for %d", output.N, n)
@@ -48,11 +59,11 @@ func fiveStepRuns(ctx context.Context, dir string) ([]line, error) {
 	over := func(c client) func(int) error {
 		return func(n int) error { return c.runToEnd("five", counted(n), counted(n+5)) }
 	}
-	overHTTP, err := compareRuns("over HTTP", over(ours.client), over(client{url: front.URL}))
+	overHTTP, err := g.compareRuns("over HTTP", over(ours.client), over(client{url: front.URL}))
 	return append(inProcess, overHTTP...), err
 }
 
-func compareRuns(how string, ours, theirs func(int) error) ([]line, error) {
+func (g goal) compareRuns(how string, ours, theirs func(int) error) ([]line, error) {
 	busy, err := interleave(5, 64, time.Second, ours, theirs)
 	if err != nil {
 		return nil, err
@@ -64,10 +75,10 @@ func compareRuns(how string, ours, theirs func(int) error) ([]line, error) {
 	faster := busy[0].perSecond / busy[1].perSecond
 	latency := func(clients string, s []sample) line {
 		sooner := float64(s[1].p50) / float64(s[0].p50)
-		return line{"  p50, " + clients, millis(s[0].p50), "DBOS " + millis(s[1].p50), fmt.Sprintf("%.2fx", sooner), "1x", sooner >= 1}
+		return line{"  p50, " + clients, millis(s[0].p50), "DBOS " + millis(s[1].p50), fmt.Sprintf("%.2fx", sooner), map[bool]string{true: "1x"}[g.p50], sooner >= 1}
 	}
 	return []line{
-		{"Five steps " + how + ", 64 clients", fmt.Sprintf("%.0f runs/s", busy[0].perSecond), fmt.Sprintf("DBOS %.0f runs/s", busy[1].perSecond), fmt.Sprintf("%.1fx", faster), "5x", faster >= 5},
+		{"Five steps " + g.where + how + ", 64 clients", fmt.Sprintf("%.0f runs/s", busy[0].perSecond), fmt.Sprintf("DBOS %.0f runs/s", busy[1].perSecond), fmt.Sprintf("%.1fx", faster), fmt.Sprint(g.times, "x"), faster >= g.times},
 		latency("64 clients", busy),
 		latency("one client", alone),
 	}, nil

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/node"
@@ -24,7 +25,15 @@ type stepwell struct {
 var quiet = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
 
 func startStepwell(ctx context.Context, dir string) (*stepwell, error) {
-	n, err := node.Start(ctx, node.Config{Addr: "127.0.0.1:0", Data: filepath.Join(dir, "stepwell"), Log: quiet, Getenv: func(string) string { return "" }})
+	return startStepwellAt(ctx, filepath.Join(dir, "stepwell"), "")
+}
+
+func asSystem(ctx context.Context) context.Context { return auth.With(ctx, auth.System) }
+
+// startStepwellAt serves a data folder, or a PostgreSQL database if there is a URL.
+func startStepwellAt(ctx context.Context, data, url string) (*stepwell, error) {
+	variables := map[string]string{"STEPWELL_SECRET_KEY": strings.Repeat("5eed", 16)}
+	n, err := node.Start(ctx, node.Config{Addr: "127.0.0.1:0", Data: data, Database: url, Log: quiet, Getenv: func(name string) string { return variables[name] }})
 	if err != nil {
 		return nil, err
 	}

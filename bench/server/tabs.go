@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -16,7 +17,6 @@ import (
 	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/flows/wire"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
-	"github.com/stepwell-run/stepwell/server/internal/pages"
 )
 
 func init() {
@@ -37,8 +37,8 @@ const orderReceipt = `{"ok":true,"id":"%s","action":"update_order_note","args":{
 	`"changed":{"observed":true,"records":{"updated":{"SO-1002":{"note":{"old":"","new":"Leave at the side door"}}}},"state":{},"actions":{},"page":{}}}`
 
 // connectTabs opens one tab for each of count users, with a catalogue of 20 actions.
-func (s *stepwell) connectTabs(ctx context.Context, count int) (chan *websocket.Conn, error) {
-	if _, err := s.Auth.PutApp(ctx, "shop", []string{tabOrigin}); err != nil {
+func (s client) connectTabs(ctx context.Context, count int) (chan *websocket.Conn, error) {
+	if err := s.call(http.MethodPut, "/api/apps/shop", fmt.Sprintf(`{"origins": [%q]}`, tabOrigin), nil); err != nil {
 		return nil, err
 	}
 	catalogue := &page.Catalogue{}
@@ -47,8 +47,8 @@ func (s *stepwell) connectTabs(ctx context.Context, count int) (chan *websocket.
 	}
 	tabs := make(chan *websocket.Conn, count)
 	return tabs, repeat(32, count, func(n int) error {
-		token, err := s.Auth.Mint(ctx, auth.KindPage, auth.Subject{App: "shop", User: fmt.Sprint("user-", n)}, 0)
-		if err != nil {
+		var token auth.Issued
+		if err := s.call(http.MethodPost, "/api/apps/shop/page-tokens", fmt.Sprintf(`{"user": "user-%d"}`, n), &token); err != nil {
 			return err
 		}
 		conn, _, err := websocket.Dial(ctx, s.url+wire.Path, &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {tabOrigin}}})
@@ -141,23 +141,29 @@ func bareInserts(dir string) (func(int) error, error) {
 	return func(int) error { _, err := insert.Exec(orderReceipt); return err }, err
 }
 
-// idleTabs holds both ends of each socket in this process, so its figure is an
-// upper bound on the server's share.
+// idleTabs weighs a server in a process of its own, so the tabs' ends do not count.
 func idleTabs(ctx context.Context, dir string) ([]line, error) {
-	const count = 5000 // two descriptors each
-	s, err := startStepwell(ctx, dir)
+	const count = 10_000
+	s, err := startProcess(dir)
 	if err != nil {
 		return nil, err
 	}
-	defer s.Close()
-	var tabs chan *websocket.Conn
-	grew, err := growth(func() (err error) { tabs, err = s.connectTabs(ctx, count); return err })
+	defer s.kill()
+	before, err := s.megabytes()
 	if err != nil {
 		return nil, err
 	}
-	if _, listed := s.Pages.List(auth.With(ctx, auth.System), pages.Filter{}); listed != len(tabs) {
-		return nil, fmt.Errorf("%d of %d tabs are connected", listed, len(tabs))
+	tabs, err := s.connectTabs(ctx, count)
+	if err != nil {
+		return nil, err
 	}
-	each := 1000 * grew.megabytes / count
-	return []line{{Work: "5,000 idle tabs, both ends of each socket", Ours: fmt.Sprintf("%.0f KB each", each), Target: "under 64 KB", Met: each < 64}}, nil
+	after, err := s.megabytes()
+	if err == nil { // each must still be connected
+		err = repeat(32, count, func(int) error {
+			conn := <-tabs
+			return errors.Join(wsjson.Write(ctx, conn, wire.Message{Type: wire.Ping}), awaitFrame(ctx, conn, wire.Pong))
+		})
+	}
+	each := 1000 * (after - before) / count
+	return []line{{Work: "10,000 idle tabs", Ours: fmt.Sprintf("%.0f KB each", each), Target: "under 64 KB", Met: each < 64}}, err
 }
