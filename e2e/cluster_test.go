@@ -51,16 +51,18 @@ func (c *cluster) must(err error) {
 }
 
 func TestAClusterLosesNothingWhenNodesAndTheDatabaseFail(t *testing.T) {
-	runs := int64(1)
+	runs, lull := int64(1), 1
 	if os.Getenv("STEPWELL_SOAK") == "1" {
-		runs = 5000
+		runs, lull = 5000, 30
 	}
 	c := startCluster(t)
 	load := startClusterLoad(c)
 	defer load.stop()
 	rounds := 0
 	for ; load.next.Load() < runs && !t.Failed() || rounds == 0; rounds++ {
-		c.amidWork()
+		for range lull {
+			c.amidWork()
+		}
 		c.nodes[rounds%3].Restart()
 		c.amidWork()
 		c.pause(rounds, c.nodes[(rounds+1)%3], c.nodes[rounds%3])

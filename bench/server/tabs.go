@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"errors"
@@ -74,8 +75,6 @@ func awaitFrame(ctx context.Context, conn *websocket.Conn, kind wire.Type) error
 		var m wire.Message
 		if err := wsjson.Read(ctx, conn, &m); err != nil || m.Type == kind {
 			return err
-		} else if m.Type == wire.Reject {
-			return fmt.Errorf("a receipt was rejected: %s", m.Reason)
 		}
 	}
 }
@@ -102,7 +101,14 @@ func receiptRate(ctx context.Context, dir string) ([]line, error) {
 			return err
 		}
 		acked.Add(1)
-		return awaitFrame(ctx, conn, wire.Ack)
+		// The tabs share the server's cores, so they do as little as they can.
+		for {
+			if _, frame, err := conn.Read(ctx); err != nil || string(frame) == `{"type":"ack","ids":["`+id+`"]}` {
+				return err
+			} else if bytes.Contains(frame, []byte(id)) {
+				return fmt.Errorf("a receipt was answered with %s", frame)
+			}
+		}
 	}
 	bare, err := bareInserts(dir)
 	if err != nil {

@@ -42,7 +42,7 @@ type Config struct {
 	Log      *slog.Logger
 	// HostedFlows returns an app's active page flows. If it is nil there are none.
 	HostedFlows func(ctx context.Context, app string) ([]page.Flow, error)
-	Observer Observer
+	Observer    Observer
 }
 
 // Observer is told what the tabs on this node declare and report. It must not block.

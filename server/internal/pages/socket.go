@@ -1,8 +1,8 @@
 package pages
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +17,7 @@ import (
 
 	"github.com/stepwell-run/stepwell/flows/wire"
 	"github.com/stepwell-run/stepwell/server/internal/fault"
+	"github.com/stepwell-run/stepwell/server/internal/jsonread"
 	"github.com/stepwell-run/stepwell/server/internal/receipts"
 )
 
@@ -33,6 +34,10 @@ type socket struct {
 	conn   *websocket.Conn
 	origin string
 	tab    Tab // only the reading goroutine changes it
+
+	// Each timer ends ctx, and with it the connection. A context for every frame would cost more.
+	ctx            context.Context
+	silence, stall *time.Timer
 
 	outgoing pump[[]byte]
 	incoming pump[receipts.Delivery]
@@ -65,6 +70,11 @@ func (h *Hub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *socket) run() {
+	ctx, cutOff := context.WithCancel(s.hub.ctx)
+	defer cutOff()
+	s.ctx, s.silence, s.stall = ctx, time.AfterFunc(helloTimeout, cutOff), time.AfterFunc(writeTimeout, cutOff)
+	s.stall.Stop()
+	defer s.silence.Stop()
 	s.fail(s.converse())
 	<-s.closed
 	s.outgoing.stop()
@@ -77,11 +87,10 @@ func (s *socket) run() {
 var errGone = errors.New("the connection is over")
 
 func (s *socket) read(limit int, patience time.Duration) (m wire.Message, frame []byte, err error) {
-	ctx, cancel := context.WithTimeout(s.hub.ctx, patience)
-	defer cancel()
-	kind, reader, err := s.conn.Reader(ctx)
+	s.silence.Reset(patience)
+	kind, reader, err := s.conn.Reader(s.ctx)
 	if err == nil {
-		frame, err = io.ReadAll(io.LimitReader(reader, int64(limit)+1))
+		frame, err = readFrame(io.LimitReader(reader, int64(limit)+1))
 	}
 	switch {
 	case err != nil || s.closing.Load():
@@ -91,13 +100,24 @@ func (s *socket) read(limit int, patience time.Duration) (m wire.Message, frame 
 	case kind != websocket.MessageText || !utf8.Valid(frame):
 		return m, nil, fault.New(fault.Malformed, "a frame must be UTF-8 text")
 	}
-	err = json.Unmarshal(frame, &m)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		return m, nil, fault.New(fault.Malformed, "a frame's %s cannot be a JSON %s", wrong.Field, wrong.Value)
+	err = jsonread.Decode(frame, &m)
+	if wrong, ok := errors.AsType[jsonread.WrongType](err); ok {
+		return m, nil, fault.New(fault.Malformed, "a frame's %v", wrong)
 	} else if err != nil {
 		return m, nil, fault.New(fault.Malformed, "a frame is not a JSON message: %v", err)
 	}
 	return m, frame, nil
+}
+
+var frameBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// readFrame is io.ReadAll with one allocation.
+func readFrame(r io.Reader) ([]byte, error) {
+	buffer := frameBuffers.Get().(*bytes.Buffer)
+	defer frameBuffers.Put(buffer)
+	buffer.Reset()
+	_, err := buffer.ReadFrom(r)
+	return bytes.Clone(buffer.Bytes()), err
 }
 
 // send queues a frame, and never blocks.
@@ -108,10 +128,10 @@ func (s *socket) send(frame []byte) {
 }
 
 func (s *socket) write(frames [][]byte) {
-	ctx, cancel := context.WithTimeout(s.hub.ctx, writeTimeout)
-	defer cancel()
+	s.stall.Reset(writeTimeout)
+	defer s.stall.Stop()
 	for _, frame := range frames {
-		if s.conn.Write(ctx, websocket.MessageText, frame) != nil {
+		if s.conn.Write(s.ctx, websocket.MessageText, frame) != nil {
 			s.fail(errGone)
 			return
 		}

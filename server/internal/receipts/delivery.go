@@ -9,6 +9,7 @@ import (
 
 	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/flows/wire"
+	"github.com/stepwell-run/stepwell/server/internal/jsonread"
 )
 
 const maxIDLength = 128
@@ -37,9 +38,9 @@ func Parse(m wire.Message) (Delivery, error) {
 		return Delivery{ID: m.ID, lost: m.Count}, nil
 	}
 	var r page.Receipt
-	err := json.Unmarshal(m.Receipt, &r)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		return Delivery{}, fmt.Errorf("receipt.%s cannot be a JSON %s", wrong.Field, page.Clip(wrong.Value, 40))
+	err := jsonread.Decode(m.Receipt, &r)
+	if wrong, ok := errors.AsType[jsonread.WrongType](err); ok {
+		return Delivery{}, fmt.Errorf("receipt.%s cannot be a JSON %s", page.Clip(wrong.Field, 200), wrong.Kind)
 	}
 	switch {
 	case err != nil:
