@@ -31,6 +31,7 @@ type activation struct {
 
 	flushing sync.Mutex // held to write, and to move the journal's cursor
 	flushed  int        // how many of the queued writes are on disk
+	written  int64      // the id of the newest event, as of the write under way
 	broken   error      // why nothing more can be written
 
 	mu         sync.Mutex // guards what follows, and every strand

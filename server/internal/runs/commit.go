@@ -121,7 +121,7 @@ func (a *activation) appendFenced(tx *store.Tx, events []Event) (missed []Event,
 			missed, err = readEvents(tx, a.id, a.journal.cursor, after)
 		}
 	}
-	if err != nil || len(events) == 0 {
+	if a.written = after + int64(len(events)); err != nil || len(events) == 0 {
 		return missed, err
 	}
 	return missed, a.engine.insertEvents(tx, a.id, after, events)

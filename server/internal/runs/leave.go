@@ -32,10 +32,11 @@ func (a *activation) wokenSinceParking(tx *store.Tx) (woken bool, err error) {
 func (a *activation) writeOutcome(tx *store.Tx, result outcome) error {
 	e, worked := a.engine, a.worked+time.Since(a.began)
 	if result.status.Ended() {
-		if a.journal.tangled {
-			if err := e.clearUp(tx, a.id, "", Fail(CodeCancelled, "its parent ended")); err != nil {
-				return err
-			}
+		if !a.journal.tangled { // then nothing has come since the events of this very write
+			return e.endAfter(tx, a.id, a.written, result, Ending{FlowID: a.flow.ID, Child: a.parent != nil, Worked: worked})
+		}
+		if err := e.clearUp(tx, a.id, "", Fail(CodeCancelled, "its parent ended")); err != nil {
+			return err
 		}
 		return e.end(tx, a.id, result, worked)
 	}
@@ -72,24 +73,30 @@ type Ending struct {
 
 // end gives a live run its last status and its last event.
 func (e *Engine) end(tx *store.Tx, runID string, result outcome, worked time.Duration) error {
+	var last int64
+	ending := Ending{Worked: worked}
+	if err := tx.QueryRow(`SELECT last_event, flow_id, parent_id <> '' FROM runs WHERE id = $1`, runID).Scan(&last, &ending.FlowID, &ending.Child); err != nil {
+		return err
+	}
+	return e.endAfter(tx, runID, last, result, ending)
+}
+
+// endAfter is end for a caller that knows the run's newest event, which saves a round trip.
+func (e *Engine) endAfter(tx *store.Tx, runID string, last int64, result outcome, ending Ending) error {
 	event := newEvent(result.status.endEvent(), "", nil, result.output)
 	var brief any // the row is read by lists, and leaves the details to the event
 	if f := result.failure; f != nil {
 		event.Data, brief = mustEncode(f), mustEncode(Failure{Code: f.Code, Message: f.Message})
 	}
 	changed, err := tx.Likely(`UPDATE runs SET status = $2, error = $3, ended_at = $4, worked = $5, due_at = NULL, last_event = last_event + 1
-		WHERE id = $1 AND ended_at IS NULL`, runID, string(result.status), brief, event.At, worked.Microseconds())
+		WHERE id = $1 AND ended_at IS NULL AND last_event = $6`, runID, string(result.status), brief, event.At, ending.Worked.Microseconds(), last)
 	if changed == 0 {
 		return cmp.Or[error](err, errLost)
 	}
-	var last int64 // SQLite reads it faster like this than through RETURNING
-	ending := Ending{Status: result.status, At: event.At, Worked: worked}
-	if err := tx.QueryRow(`SELECT last_event, flow_id, parent_id <> '' FROM runs WHERE id = $1`, runID).Scan(&last, &ending.FlowID, &ending.Child); err != nil {
-		return err
-	}
+	ending.Status, ending.At = result.status, event.At
 	if e.options.OnEnd != nil {
 		tx.AfterCommit(func() { e.options.OnEnd(ending) })
 	}
 	tx.AfterCommit(func() { e.bus.Publish(topicStatus(runID), nil) })
-	return e.insertEvents(tx, runID, last-1, []Event{event})
+	return e.insertEvents(tx, runID, last, []Event{event})
 }

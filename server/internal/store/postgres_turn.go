@@ -53,7 +53,8 @@ func (s *postgresSession) connect(ctx context.Context) (err error) {
 	if s.conn, err = pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig); err != nil {
 		return err
 	}
-	return s.run(`SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
+	return s.run(`SET plan_cache_mode = force_generic_plan;
+		SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
 }
 
 func (s *postgresSession) evictUntil(ctx context.Context) {
