@@ -77,12 +77,12 @@ func TestABadFrameClosesOnlyItsOwnSocket(t *testing.T) {
 	s, token := shop(t)
 	bystander := tabtest.Connect(t, s.URL, "shop", token, "bystander")
 	for frame, want := range map[string]websocket.CloseError{
-		`{"type":`:                                {Code: wire.CloseBadFrame, Reason: "not a JSON message"},
-		`{"type":"welcome"}`:                      {Code: wire.CloseBadFrame, Reason: `"welcome" is not expected`},
-		`{"type":"catalogue"}`:                    {Code: wire.CloseBadFrame, Reason: "no catalogue"},
-		"{\"type\":\"\xff\"}":                     {Code: wire.CloseBadFrame, Reason: "UTF-8"},
-		strings.Repeat("[", 100_000):              {Code: wire.CloseBadFrame, Reason: "depth"},
-		strings.Repeat(" ", wire.MaxFrameBytes+1): {Code: wire.CloseTooLarge, Reason: "4194304 bytes"},
+		`{"type":`:             {Code: wire.CloseBadFrame, Reason: "not a JSON message"},
+		`{"type":"welcome"}`:   {Code: wire.CloseBadFrame, Reason: `"welcome" is not expected`},
+		`{"type":"catalogue"}`: {Code: wire.CloseBadFrame, Reason: "no catalogue"},
+		"{\"type\":\"\xff\"}":  {Code: wire.CloseBadFrame, Reason: "UTF-8"},
+		`{"type":"receipt","receipt":` + strings.Repeat("[", 100_000): {Code: wire.CloseBadFrame, Reason: "depth"},
+		strings.Repeat(" ", wire.MaxFrameBytes+1):                     {Code: wire.CloseTooLarge, Reason: "4194304 bytes"},
 	} {
 		tab := tabtest.Connect(t, s.URL, "shop", token, "t")
 		if err := tab.Conn.Write(t.Context(), websocket.MessageText, []byte(frame)); err != nil {
