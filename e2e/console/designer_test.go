@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -144,6 +145,24 @@ func TestTheCanvasTheFormAndTheYAMLKeepInStep(t *testing.T) {
 	press(t, d.Tab, "Start the run")
 	d.WaitUntil(`document.querySelector("#run-title .badge").innerText === "Succeeded"`)
 	agenttest.Equal(t, s.Get("/api/flows/pair").Field("description"), "Three steps")
+}
+
+func TestTheLongestWorkflowCanBeShownAndEdited(t *testing.T) {
+	t.Parallel()
+	var nodes, edges []string
+	for i := range 2000 {
+		nodes = append(nodes, fmt.Sprintf(`{"id": "n%d", "type": "transform", "value": 1}`, i))
+		edges = append(edges, fmt.Sprintf(`{"from": "n%d", "to": "n%d"}`, i-1, i))
+	}
+	s := server.Start(t)
+	createFlow(s, "long", `{"flowKind": "workflow", "entry": "n0", "nodes": [`+strings.Join(nodes, ",")+`], "edges": [`+strings.Join(edges[1:], ",")+`]}`)
+	d := editFlow(t, s, "editor", "long")
+	d.selectNode("n1")
+	d.fill("nodes[1].value", "2")
+	d.press("Save")
+	agenttest.Equal(t, s.Get("/api/flows/long").Field("definition.nodes.1.value"), 2)
+	press(t, d.Tab, "← long")
+	d.WaitUntil(`document.querySelectorAll("flow-picture .box").length === 2000`)
 }
 
 func TestTwoEditorsOfOneFlowLoseNothing(t *testing.T) {

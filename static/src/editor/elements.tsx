@@ -12,13 +12,21 @@ import {
   Position,
 } from "@xyflow/react";
 import type { ReactNode } from "react";
-import { arrange, type Box, boxSize, curve, labelOf, type Picture, type Point, type Route } from "../graph/layout.ts";
+import {
+  arrange,
+  type Box,
+  boxSize,
+  curve,
+  labelOf,
+  type Picture,
+  type Point,
+  pitch,
+  type Route,
+} from "../graph/layout.ts";
 
 export type BoxNode = Node<Box>;
 /** An edge has a route for as long as the layout is automatic. */
 export type ArrowEdge = Edge<{ route?: Route }>;
-
-const gap = { x: boxSize.width + 28, y: boxSize.height + 52 };
 
 /** Puts each box that has no position below the one that leads to it, clear of the others. */
 function complete({ boxes, arrows }: Picture): Point[] {
@@ -27,9 +35,9 @@ function complete({ boxes, arrows }: Picture): Point[] {
   return boxes.map((box) => {
     if (box.position) return box.position;
     const above = known.get(arrows.find((arrow) => arrow.to === box.id)?.from ?? "") ?? taken.at(-1);
-    const spot = { x: above?.x ?? 0, y: (above?.y ?? 0) + gap.y };
-    while (taken.some(({ x, y }) => Math.abs(x - spot.x) < gap.x && Math.abs(y - spot.y) < boxSize.height)) {
-      spot.x += gap.x;
+    const spot = { x: above?.x ?? 0, y: (above?.y ?? 0) + pitch.y };
+    while (taken.some(({ x, y }) => Math.abs(x - spot.x) < pitch.x && Math.abs(y - spot.y) < boxSize.height)) {
+      spot.x += pitch.x;
     }
     taken.push(spot);
     known.set(box.id, spot);
