@@ -10,6 +10,7 @@ import (
 
 	"github.com/stepwell-run/stepwell/internal/agenttest"
 	"github.com/stepwell-run/stepwell/internal/apitest"
+	"github.com/stepwell-run/stepwell/internal/tabtest"
 	"github.com/stepwell-run/stepwell/server/internal/node/nodetest"
 )
 
@@ -87,6 +88,19 @@ func TestTheEditorWritesOnlyToItsOwnFlow(t *testing.T) {
 	agenttest.Holds(t, string(refused.Body), "someone has deleted this flow")
 	v.edit(refused, "save", "", "")
 	agenttest.Equal(t, lab.Get("/api/flows").Field("value.#.description").Raw, `["Mine","The other flow."]`)
+}
+
+func TestStepsAreOfferedAfterTheTabHasGone(t *testing.T) {
+	_, v := authoringServer(t)
+	v.s.PutApp("shop", tabtest.Origin)
+	tab := tabtest.Connect(t, v.s.URL, "shop", v.s.PageToken("shop", "ada"), "t", "save_note")
+	offered := func() bool {
+		return strings.Contains(string(v.edit(v.open("/design/new?name=p&kind=page"), "set", "definition.app", "shop").Body), `data-value="save_note"`)
+	}
+	apitest.Eventually(t, "the action is offered", offered)
+	_ = tab.Conn.CloseNow()
+	apitest.Eventually(t, "the tab has gone", func() bool { return v.s.Get("/api/pages").Field("value.#").Int() == 0 })
+	agenttest.Equal(t, offered(), true)
 }
 
 func TestSystemFlowsAreHiddenAndCannotBeChanged(t *testing.T) {

@@ -33,11 +33,15 @@ func (k *knownThings) Names(kind string) []string {
 		return names
 	}
 	names, err := k.console.namesOf(k.ctx, kind)
+	k.log(kind, err)
+	k.names[kind] = names
+	return names
+}
+
+func (k *knownThings) log(kind string, err error) {
 	if err != nil && k.ctx.Err() == nil {
 		k.console.Log.Error("cannot list names for a form", "kind", kind, "error", err)
 	}
-	k.names[kind] = names
-	return names
 }
 
 func (c *Console) known(ctx context.Context) *knownThings {
@@ -71,6 +75,9 @@ func (k *knownThings) Catalogue(app string) page.Catalogue {
 	for _, tab := range tabs {
 		merged.Tools, merged.Checks = append(merged.Tools, tab.Catalogue.Tools...), append(merged.Checks, tab.Catalogue.Checks...)
 	}
+	remembered, err := k.console.Insight.Remembered(k.ctx, app)
+	k.log("action", err)
+	merged.Tools = append(merged.Tools, remembered...) // a connected tab's come first, and have their params
 	slices.SortStableFunc(merged.Tools, func(a, b page.Tool) int { return strings.Compare(a.ID, b.ID) })
 	slices.Sort(merged.Checks)
 	merged.Tools = slices.CompactFunc(merged.Tools, func(a, b page.Tool) bool { return a.ID == b.ID })

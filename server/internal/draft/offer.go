@@ -37,7 +37,7 @@ func (d *Draft) offer(p place, f *templates.Field) {
 		f.Hint, f.Suggestions = tool.Desc, nil
 	} else {
 		name, _, _ := strings.Cut(f.Default, "@")
-		f.Hint = "No connected page declares this" + page.Suggest(name, values)
+		f.Hint = "No page is known to declare this" + page.Suggest(name, values)
 	}
 }
 
