@@ -79,7 +79,7 @@ func TestOtherSitesCannotPostOrListen(t *testing.T) {
 
 func TestSignInLeadsOnlyIntoTheConsole(t *testing.T) {
 	s := nodetest.Start(t)
-	for next, want := range map[string]string{"/pages?app=shop": "/pages?app=shop", "//other.example": "/", `/\other.example`: "/receipts", "https://other.example": "/"} {
+	for next, want := range map[string]string{"/pages?app=shop": "/pages?app=shop", "//other.example": "/", `/\other.example`: "/", "https://other.example": "/"} {
 		if got := signIn(s, "/signin?next="+url.QueryEscape(next), s.Token).Header.Get("Location"); got != want {
 			t.Errorf("%s leads to %s, want %s", next, got, want)
 		}
