@@ -91,7 +91,7 @@ func TestARenamedActionIsFlaggedAndAClosedEditorIsNot(t *testing.T) {
 	release := func(path, save string) string {
 		return shop.Page(path, `<button id="edit">Edit</button>`, `
 			import { createStepwell } from "/stepwell.js";
-			window.sw = createStepwell({ server: "`+s.URL+`", app: "shop", token: async () => "`+s.PageToken("shop", "ann")+`" });
+			window.sw = createStepwell({ server: "`+s.URL+`", app: "shop", approve: () => true, token: async () => "`+s.PageToken("shop", "ann")+`" });
 			const openEditor = () => {
 				sw.action({ id: "note_input", desc: "Type the note", kind: "read", run() {} });
 				sw.action({ id: "`+save+`", desc: "Save the note", kind: "read", run() {} });

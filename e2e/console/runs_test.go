@@ -220,7 +220,8 @@ func TestARunOfTenThousandEventsKeepsItsPageSmall(t *testing.T) {
 			frames.push(await new Promise(requestAnimationFrame) - last);
 		}
 		frames.sort((a, b) => a - b);
-		return "loaded in " + performance.getEntriesByType("navigation")[0].loadEventEnd + " ms; frames: median " + frames[30] + " ms, worst " + frames[59];
+		const [page] = performance.getEntriesByType("navigation");
+		return JSON.stringify({ served: page.responseEnd, loaded: page.loadEventEnd, medianFrame: frames[30], worstFrame: frames[59] }) + " in ms";
 	})()`))
 	press(t, console, "Last")
 	console.WaitText("4,777 to 5,026")
