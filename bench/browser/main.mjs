@@ -2,6 +2,7 @@
 // Name rows to run only those: node main.mjs order hidden
 
 import { hidden } from "./hidden.mjs";
+import { mcp } from "./mcp.mjs";
 import { memory } from "./memory.mjs";
 import { order } from "./order.mjs";
 import { rows } from "./rows.mjs";
@@ -9,7 +10,7 @@ import { sizes } from "./sizes.mjs";
 import { startStage } from "./stage.mjs";
 import { printRow } from "./table.mjs";
 
-const benchmarks = { order, hidden, rows, sizes, memory };
+const benchmarks = { order, hidden, mcp, rows, sizes, memory };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 
 const stage = await startStage();

@@ -25,7 +25,11 @@ async function connect(transport, mode) {
 
 async function connectStepwell(stage) {
   const json = { "Content-Type": "application/json" };
-  const request = { method: "POST", headers: { ...json, Authorization: `Bearer ${stage.token}` }, body: '{"user": "demo-user"}' };
+  const request = {
+    method: "POST",
+    headers: { ...json, Authorization: `Bearer ${stage.token}` },
+    body: '{"user": "demo-user"}',
+  };
   const { token } = await (await fetch(`${stage.url}/api/apps/demo/agent-tokens`, request)).json();
   const requestInit = { headers: { Authorization: `Bearer ${token}` } };
   return connect(new StreamableHTTPClientTransport(new URL(`${stage.url}/mcp`), { requestInit }), "auto");
@@ -35,8 +39,13 @@ async function connectStepwell(stage) {
 async function connectPlaywright(stage) {
   const cli = join(import.meta.dirname, "node_modules/@playwright/mcp/cli.js");
   const args = [cli, "--headless", "--isolated", "--no-sandbox", "--executable-path", chromiumPath()];
-  const peer = await connect(new StdioClientTransport({ command: process.execPath, args, cwd: stage.scratch }), "legacy");
-  await peer.call("browser_run_code_unsafe", { code: "(page) => page.route('**/demo/token', (route) => route.abort())" });
+  const peer = await connect(
+    new StdioClientTransport({ command: process.execPath, args, cwd: stage.scratch }),
+    "legacy",
+  );
+  await peer.call("browser_run_code_unsafe", {
+    code: "(page) => page.route('**/demo/token', (route) => route.abort())",
+  });
   await peer.call("browser_navigate", { url: `${stage.url}/demo/?save=0` });
   return peer;
 }
@@ -104,7 +113,12 @@ export async function mcp(stage) {
         target: "50x, 1 call",
         met: slow / fast >= 50 && calls.ours === 1,
       },
-      { work: "The same, beside a call in the page", ours: ms(warm), peer: `sw.execute ${ms(alone)}`, ratio: times(warm / alone) },
+      {
+        work: "The same, beside a call in the page",
+        ours: ms(warm),
+        peer: `sw.execute ${ms(alone)}`,
+        ratio: times(warm / alone),
+      },
       {
         work: "MCP tool schemas",
         ours: kb(small),

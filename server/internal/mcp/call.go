@@ -22,11 +22,11 @@ type call struct {
 	tab, key string // if the caller named them
 }
 
-func (x *exchange) callTool(params *sdk.CallToolParamsRaw, progress *progress) (sdk.Result, error) {
+func (x *exchange) callTool(name string, arguments json.RawMessage, progress *progress) (*sdk.CallToolResult, error) {
 	ctx, cancel := context.WithTimeoutCause(x.ctx, x.Patience, errOutOfTime)
 	defer cancel()
 	c := &call{exchange: x, progress: progress}
-	out, err := c.dispatch(ctx, params.Name, params.Arguments)
+	out, err := c.dispatch(ctx, name, arguments)
 	if unknown, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		return nil, unknown
 	} else if err != nil {

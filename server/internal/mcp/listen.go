@@ -66,8 +66,7 @@ func (x *exchange) announceChange(known [sha256.Size]byte) [sha256.Size]byte {
 	if err != nil || now == known {
 		return known
 	}
-	// Adding a tool is the SDK's only way to send the notification. This one is never listed.
-	x.protocol.AddTool(&sdk.Tool{Name: "changed", InputSchema: map[string]any{"type": "object"}}, nil)
+	x.protocol.AddTool(anyTool, callAnyTool) // the SDK's only way to send the notification
 	return now
 }
 

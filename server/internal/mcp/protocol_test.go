@@ -55,8 +55,9 @@ func TestEveryRevisionListsCallsReportsAndCancels(t *testing.T) {
 
 const (
 	ping   = `{"jsonrpc": "2.0", "id": 1, "method": "ping"}`
-	listen = `{"jsonrpc": "2.0", "id": 1, "method": "subscriptions/listen", "params": {"notifications": {"toolsListChanged": true},
-		"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}}}`
+	listen = `{"jsonrpc": "2.0", "id": 1, "method": "subscriptions/listen", "params": {"notifications": {"toolsListChanged": true}, ` + modernMeta + `}}`
+
+	modernMeta = `"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}`
 )
 
 // send makes a request by hand. Headers are pairs of name and value.

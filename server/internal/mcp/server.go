@@ -97,7 +97,18 @@ func (s *Server) newProtocol() *sdk.Server {
 		SetCacheable: func(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { *c = uncached },
 	})
 	server.AddReceivingMiddleware(route)
+	server.AddTool(anyTool, callAnyTool)
 	return server
+}
+
+// anyTool is the only tool that the SDK knows, and is never listed. Every call goes
+// through it, because the SDK completes a result for the client's revision on that path alone.
+var anyTool = &sdk.Tool{Name: "any", InputSchema: map[string]any{"type": "object"}}
+
+type toolNameKey struct{}
+
+func callAnyTool(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	return exchangeOf(ctx).callTool(ctx.Value(toolNameKey{}).(string), request.Params.Arguments, newProgress(ctx, request))
 }
 
 // uncached keeps clients and proxies from reusing one caller's tools.
@@ -111,7 +122,8 @@ func route(next sdk.MethodHandler) sdk.MethodHandler {
 		case *sdk.ListToolsRequest:
 			return x.listTools(request.Params)
 		case *sdk.CallToolRequest:
-			return x.callTool(request.Params, newProgress(ctx, request))
+			ctx = context.WithValue(ctx, toolNameKey{}, request.Params.Name)
+			request.Params.Name = anyTool.Name
 		case *sdk.SubscriptionsListenRequest:
 			// Ending this context, and not the request's, lets the SDK close the stream with a result.
 			listening, stop := context.WithCancel(ctx)
