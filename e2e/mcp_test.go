@@ -69,7 +69,7 @@ func TestAnOutsideAgentRunsAndResumesAFlowInALiveTab(t *testing.T) {
 		agent := startOutsideAgent(t, s.URL, token, negotiation)
 		listed := agent.ask("list", nil, `[revision,tools.#(name=="update_order_note").inputSchema.required]`, `["`+revision+`",["orderId","note"]]`)
 		if size := len(listed.Get("tools").Raw); size >= 4000 {
-			t.Errorf("the tools take %d bytes: %s", size, listed.Get("tools").Raw)
+			t.Errorf("the tools take %d bytes: %s", size, listed.Get("tools.#.name").Raw)
 		}
 		change := func(note string) string {
 			return `{"name": "update_order_note", "arguments": {"orderId": "SO-1002", "note": "` + note + `"}}`

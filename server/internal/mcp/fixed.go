@@ -36,13 +36,13 @@ var fixedTools []*fixedTool
 // The table is filled here because call_action, which is in it, also reads it.
 func init() {
 	fixedTools = []*fixedTool{
-		fixed("describe_page", page.Read, (*call).describePage, "Read the open page: its records, state and available actions, and the other tabs.", ``,
+		fixed("describe_page", page.Read, (*call).describePage, "Read the page's records, state and actions, and list other tabs.", ``,
 			`"search":{"type":"string"},"region":{"type":"string"},"cursor":{"type":"string"},"tab":{"type":"string"}`),
-		fixed("call_action", page.Danger, (*call).callAction, "Run an action or flow by its id, also one not listed as a tool. The same call with the same key runs once.", `"action"`,
+		fixed("call_action", page.Danger, (*call).callAction, "Run any action or flow by id. Repeats with the same key run once.", `"action"`,
 			`"action":{"type":"string"},"args":{"type":"object"},"key":{"type":"string"},"tab":{"type":"string"}`),
 		fixed(page.ResumeAction, page.Danger, (*call).resumeFlow, "Continue a failed flow from the step where it stopped.", `"runId"`,
 			`"runId":{"type":"string"},"tab":{"type":"string"}`),
-		fixed("get_run", page.Read, (*call).getRun, "Wait for the outcome of a call that answered before it had ended.", `"runId"`,
+		fixed("get_run", page.Read, (*call).getRun, "Wait for the outcome of an unfinished call.", `"runId"`,
 			`"runId":{"type":"string"}`),
 		fixed("answer_input", page.Write, (*call).answerInput, "Answer a run's text or choice question. Only a person can approve or confirm.", `"runId","inputId","value"`,
 			`"runId":{"type":"string"},"inputId":{"type":"string"},"value":{"type":["string","boolean"]}`),

@@ -56,6 +56,9 @@ func (w world) offer(ids ...string) {
 }
 
 func declare(tab *tabtest.Tab, tools ...page.Tool) {
+	for i := range tools {
+		tools[i].Available = tools[i].Reason == ""
+	}
 	tab.Send(wire.Message{Type: wire.Catalogue, Catalogue: &page.Catalogue{Tools: tools}})
 	tab.Sync()
 }

@@ -19,7 +19,8 @@ func TestPageToolsShowTheirRiskAndKeepToTheScope(t *testing.T) {
 	tab := w.tab("ada", "one")
 	declare(tab,
 		page.Tool{ID: "count", Kind: page.Read}, page.Tool{ID: "erase", Kind: page.Danger}, page.Tool{ID: "get_run", Kind: page.Write},
-		page.Tool{ID: "step", Internal: true}, page.Tool{ID: "zähle.alle", Kind: page.Write}, page.Tool{ID: page.ResumeAction, Kind: page.Read})
+		page.Tool{ID: "step", Internal: true}, page.Tool{ID: "hidden", Reason: "not shown"},
+		page.Tool{ID: "zähle.alle", Kind: page.Write}, page.Tool{ID: page.ResumeAction, Kind: page.Read})
 	a := w.agentOf("ada")
 	tools := a.list()
 	want(t, tools, "#.annotations.[readOnlyHint,destructiveHint]", `[[true],[false,true],[false,true],[true],[false,false],[true],[false,true],[false,false],[false,false]]`)

@@ -38,7 +38,7 @@ func (x *exchange) listTools(params *sdk.ListToolsParams) (sdk.Result, error) {
 	return result, nil
 }
 
-// tools lists the fixed tools, then the caller's flows, then what their tabs declare.
+// tools lists the fixed tools, then the caller's flows, then what their tabs offer now.
 func (x *exchange) tools() ([]*sdk.Tool, error) {
 	var tools []*sdk.Tool
 	for _, tool := range fixedTools {
@@ -55,7 +55,8 @@ func (x *exchange) tools() ([]*sdk.Tool, error) {
 		}
 	}
 	for _, action := range x.declared() {
-		if name := taken.give(target{action: action.ID}); x.caller.Scope != auth.ScopeRead || action.Kind == page.Read {
+		name := taken.give(target{action: action.ID})
+		if action.Available && (x.caller.Scope != auth.ScopeRead || action.Kind == page.Read) {
 			tools = append(tools, pageTool(name, action))
 		}
 	}
@@ -81,12 +82,12 @@ func (x *exchange) resolve() (names, error) {
 }
 
 // declared returns the actions of all the caller's tabs in order of id, also those
-// that are off the screen at present, so that the list seldom changes.
+// that are off the screen at present, so that names do not depend on what is shown.
 func (x *exchange) declared() []page.Tool {
 	byID := map[string]page.Tool{}
 	for _, tab := range slices.Backward(x.tabs()) {
 		for _, action := range tab.Catalogue.Tools {
-			if !action.Internal && action.ID != page.ResumeAction {
+			if !action.Internal && action.ID != page.ResumeAction && (action.Available || !byID[action.ID].Available) {
 				byID[action.ID] = action
 			}
 		}
@@ -114,7 +115,11 @@ func pageTool(name string, action page.Tool) *sdk.Tool {
 	schema := map[string]any{}
 	maps.Copy(schema, action.InputSchema)
 	schema["type"] = "object"
-	return &sdk.Tool{Name: name, Description: agents.Untrusted(action.Label + ": " + action.Desc), InputSchema: schema, Annotations: hints(action.Kind)}
+	description := agents.Untrusted(action.Desc)
+	if action.Flow != nil {
+		description = "A flow of " + page.Count(action.Flow.Steps, "step") + ". " + description
+	}
+	return &sdk.Tool{Name: name, Description: description, InputSchema: schema, Annotations: hints(action.Kind)}
 }
 
 func flowTool(name string, flow catalog.FlowVersion) *sdk.Tool {
