@@ -23,6 +23,8 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 	"github.com/stepwell-run/stepwell/server/internal/store"
 	"github.com/stepwell-run/stepwell/server/internal/tools"
+	"github.com/stepwell-run/stepwell/server/internal/triggers"
+	"github.com/stepwell-run/stepwell/server/internal/webhooks"
 	"github.com/stepwell-run/stepwell/server/internal/work"
 	"github.com/stepwell-run/stepwell/static"
 )
@@ -50,6 +52,8 @@ type Node struct {
 	Runs      *runs.Engine
 	PageSteps *pagestep.Driver
 	Assistant *assistant.Service
+	Triggers  *triggers.Service
+	Webhooks  *webhooks.Service
 }
 
 func (n *Node) wire(ctx context.Context, mux *http.ServeMux) error {
@@ -60,6 +64,7 @@ func (n *Node) wire(ctx context.Context, mux *http.ServeMux) error {
 	if err := n.startServices(ctx); err != nil {
 		return err
 	}
+	n.startOperations()
 	return n.mount(ctx, mux)
 }
 
@@ -97,6 +102,7 @@ func (n *Node) mount(ctx context.Context, mux *http.ServeMux) error {
 	files.MountRuntime(mux)
 	n.mountHealth(mux)
 	mux.Handle("GET "+wire.Path, n.Pages)
+	mux.Handle("POST "+triggers.HookPath+"{name}", n.Triggers.Hook(n.API.WriteError))
 	mux.Handle("/api/", n.API)
 	n.mountMCP(mux)
 	mux.Handle("/openapi.json", n.API)

@@ -29,6 +29,9 @@ func (n *Node) startRuns(ctx context.Context) error {
 	kinds.Register(n.Runs, kinds.Hooks{Agent: chat.Agent, Tool: runner.Tool, Pages: n.PageSteps})
 	orchestration.Register(n.Runs, runner)
 
+	if err := n.observeRuns(ctx); err != nil {
+		return err
+	}
 	n.Catalog.GuardDelete(runs.LiveUser)
 	n.API.Runs(n.Runs, n.Catalog)
 	n.API.Work(&work.Items{DB: n.DB, Catalog: n.Catalog, Runs: n.Runs})

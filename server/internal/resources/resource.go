@@ -32,6 +32,8 @@ var kinds = []kind{
 	{"Agent", "/api/agents", func() spec { return new(agentSpec) }, exportAgents},
 	{"Flow", "/api/flows", func() spec { return new(flowSpec) }, exportFlows},
 	{"Entry", "/api/entries", func() spec { return new(entrySpec) }, exportEntries},
+	{"Trigger", "/api/triggers", func() spec { return new(triggerSpec) }, exportTriggers},
+	{"Webhook", "/api/webhooks", func() spec { return new(webhookSpec) }, exportWebhooks},
 }
 
 // A spec is a document of one kind, which flows.Decode fills.

@@ -57,6 +57,7 @@ type Engine struct {
 	dispatcher dispatcher
 	kinds      map[flows.Kind]Kind
 	snapshots  snapshots
+	observers  []Observer
 	slots      chan struct{} // one for each root that works here
 
 	// Ending draining starts nothing new; ending alive also interrupts what is under way.

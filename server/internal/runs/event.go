@@ -87,7 +87,7 @@ func (e *Engine) insertEvents(tx *store.Tx, runID string, after int64, events []
 		after += int64(len(batch))
 	}
 	tx.AfterCommit(func() { e.bus.Publish(topicEvents(runID), strconv.AppendInt(nil, after, 10)) })
-	return nil
+	return e.observeEvents(tx, runID, events)
 }
 
 // insertEventsQuery[n] inserts n events.

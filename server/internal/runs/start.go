@@ -57,7 +57,10 @@ func (e *Engine) Start(ctx context.Context, request Request) (Record, error) {
 	var history []Event
 	err = e.db.WriteRepeatable(ctx, func(tx *store.Tx) (err error) {
 		history, err = e.create(tx, a, status, input, request, principal.String())
-		return err
+		if err != nil {
+			return err
+		}
+		return e.observeStart(ctx, tx, a.id)
 	})
 	if status == Running {
 		if err != nil {
