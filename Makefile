@@ -20,7 +20,7 @@ generate: $(NPM) ## Rebuild the committed templates, bundles and WASM module
 	node static/build.mjs
 
 test: fresh lint ## Install what is missing, then run every check and test
-	@scripts/need chromium curl firefox postgres
+	@scripts/need chromium curl firefox nginx postgres
 	go test -timeout 12m ./...
 	STEPWELL_TEST_DATABASE=postgres go test -timeout 12m $(ON_POSTGRES)
 
@@ -36,7 +36,7 @@ fresh: $(NPM) ## Fail if a generated file is stale
 	node static/build.mjs --check
 
 soak: $(NPM) ## Run the tests with their long crash and repetition counts
-	@scripts/need chromium curl firefox postgres
+	@scripts/need chromium curl firefox nginx postgres
 	STEPWELL_SOAK=1 go test -count 1 -timeout 90m ./e2e/...
 	STEPWELL_TEST_DATABASE=postgres go test ./server/internal/...
 

@@ -14,8 +14,9 @@ type Frame struct {
 	// Origin and Prefix make up the server's public URL.
 	Origin, Prefix string
 	// User and Role are empty before sign-in.
-	User, Role string
-	Demo       bool
+	User, Role   string
+	Demo         bool
+	SingleSignOn bool
 	// Can reports whether the reader has at least a role, and Opens whether they may open a path.
 	Can, Opens func(string) bool
 	// AssetVersion gives a digest of one of the console's static files.

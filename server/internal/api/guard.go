@@ -73,3 +73,18 @@ func (a *API) admit(ctx context.Context, op Op, origin string) error {
 	}
 	return nil
 }
+
+// Guarded serves a handler that is not a Route to those who have the role.
+func (a *API) Guarded(role auth.Role, handler http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		ctx, _, err := a.authenticate(r.Context(), r.Header.Get("Authorization"), false)
+		if err == nil {
+			err = a.admit(ctx, Op{Role: role}, "")
+		}
+		if err != nil {
+			a.WriteError(w, err)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	}
+}

@@ -47,6 +47,7 @@ func Run(ctx context.Context, p Process) int {
 		backupCommand(p),
 		restoreCommand(p),
 		moveCommand(p),
+		doctorCommand(),
 		versionCommand(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

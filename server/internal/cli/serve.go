@@ -34,6 +34,7 @@ func serveCommand(p Process) *cobra.Command {
 	flags.BoolVar(&config.Demo, "demo", false, "serve the demo app at /demo/ (loopback only)")
 	flags.StringVar(&config.MCPConfig, "mcp-config", "", "JSON file of the MCP servers to run as child processes")
 	fromEnvironment(flags, "addr", "data", "database", "public-url", "demo", "mcp-config")
+	addOperationsFlags(flags, &config.Operations)
 	return cmd
 }
 
@@ -45,6 +46,7 @@ func serve(ctx context.Context, config node.Config, out io.Writer) error {
 	if err = greet(ctx, n, out); err == nil {
 		select {
 		case <-ctx.Done():
+			return n.Shutdown()
 		case err = <-n.Failed():
 		}
 	}

@@ -24,7 +24,9 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/pages"
 	"github.com/stepwell-run/stepwell/server/internal/receipts"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
+	"github.com/stepwell-run/stepwell/server/internal/sso"
 	"github.com/stepwell-run/stepwell/server/internal/tools"
+	"github.com/stepwell-run/stepwell/server/internal/triggers"
 	"github.com/stepwell-run/stepwell/server/internal/work"
 	"github.com/stepwell-run/stepwell/templates"
 )
@@ -51,6 +53,20 @@ type Console struct {
 	Bus       bus.Bus
 	Files     *assets.Files
 	Log       *slog.Logger
+	Auth      *auth.Service
+	Receipts  *receipts.Ledger
+	Pages     *pages.Hub
+	Catalog   *catalog.Catalog
+	Runs      *runs.Engine
+	Models    *models.Profiles
+	Tools     *tools.Service
+	Insight   *insight.Observer
+	Work      *work.Items
+	Triggers  *triggers.Service
+	SSO       *sso.Provider // nil if there is none
+	Bus       bus.Bus
+	Files     *assets.Files
+	Log       *slog.Logger
 	// Origin and Prefix make up the public URL.
 	Origin, Prefix string
 	Demo           bool
@@ -68,6 +84,8 @@ func (c *Console) Handler() (http.Handler, error) {
 	c.mux, c.Routes = mux, map[string]auth.Role{}
 	c.authoring()
 	c.operating()
+	c.triggerRoutes()
+	c.singleSignOn()
 	mux.HandleFunc("GET /signin", c.signInForm)
 	mux.Handle("POST /signin", http.MaxBytesHandler(http.HandlerFunc(c.signInWithToken), maxSignInBytes))
 	mux.HandleFunc("GET /signin/{secret}", c.signInWithLink)
@@ -83,7 +101,7 @@ func (c *Console) Handler() (http.Handler, error) {
 func (c *Console) render(w http.ResponseWriter, r *http.Request, status int, component templ.Component) {
 	p := auth.From(r.Context())
 	frame := templates.Frame{
-		Origin: c.Origin, Prefix: c.Prefix, Demo: c.Demo, User: p.Name, Role: string(p.Role),
+		Origin: c.Origin, Prefix: c.Prefix, Demo: c.Demo, SingleSignOn: c.SSO != nil, User: p.Name, Role: string(p.Role),
 		Can: func(role string) bool { return p.Can(auth.Role(role)) },
 		Opens: func(path string) bool {
 			_, pattern := c.mux.Handler(&http.Request{Method: http.MethodGet, URL: &url.URL{Path: path}})

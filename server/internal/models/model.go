@@ -34,8 +34,9 @@ type Model struct {
 	Name string
 	Spec Spec
 
-	adapter adapter
-	key     string
+	adapter  adapter
+	key      string
+	observer Observer
 }
 
 // New returns the model that spec describes. It makes no request.
@@ -56,6 +57,15 @@ func New(name string, spec Spec, key string) *Model {
 // It repeats a request that was rate-limited, met a server error or broke off.
 // watch, unless nil, sees the text as it is written. No error holds the key.
 func (m *Model) Turn(ctx context.Context, req Request, watch func(Delta)) (Reply, error) {
+	began := time.Now()
+	reply, err := m.turn(ctx, req, watch)
+	if m.observer != nil {
+		m.observer(m.Name, time.Since(began), reply.Usage, err)
+	}
+	return reply, err
+}
+
+func (m *Model) turn(ctx context.Context, req Request, watch func(Delta)) (Reply, error) {
 	written := 0
 	emit := func(text string) {
 		if watch != nil && text != "" {

@@ -36,16 +36,22 @@ type ModelProfile struct {
 
 // Profiles keeps the model profiles.
 type Profiles struct {
-	db     *store.Store
-	stored *registry.Registry[Spec, *Model]
-	fixed  *Model
+	db       *store.Store
+	stored   *registry.Registry[Spec, *Model]
+	fixed    *Model
+	observer Observer
 }
 
 // NewProfiles returns the stored profiles. fromEnvironment, unless nil, is the
 // default profile, and hides a stored one of that name.
 func NewProfiles(db *store.Store, box *auth.Box, b bus.Bus, fromEnvironment *Model) *Profiles {
-	return &Profiles{db: db, fixed: fromEnvironment, stored: registry.New(db, box, b, "model",
-		func(e registry.Entry[Spec], key string) (*Model, error) { return New(e.Name, e.Spec, key), nil })}
+	p := &Profiles{db: db, fixed: fromEnvironment}
+	p.stored = registry.New(db, box, b, "model", func(e registry.Entry[Spec], key string) (*Model, error) {
+		model := New(e.Name, e.Spec, key)
+		model.observer = p.observer
+		return model, nil
+	})
+	return p
 }
 
 // Close stops listening for changes.

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 )
 
@@ -25,6 +26,7 @@ type Config struct {
 	Log       *slog.Logger
 	// Getenv reads the settings that have no flag, such as keys.
 	Getenv func(string) string
+	Operations
 }
 
 // lifecycle starts and stops what a Node is made of.
@@ -34,6 +36,7 @@ type lifecycle struct {
 	stop     context.CancelFunc
 	closers  []func() error
 	failed   chan error
+	leaving  atomic.Bool // no longer ready, though still serving
 }
 
 // Start opens the data folder and serves until Close. When it returns, requests
@@ -49,7 +52,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	if err := n.wire(ctx, mux); err != nil {
 		return nil, errors.Join(err, listener.Close(), n.Close())
 	}
-	n.serve(address.strip(mux))
+	n.serve(address.strip(n.instrument(mux)))
 	return n, nil
 }
 
@@ -89,6 +92,13 @@ func (l *lifecycle) ListenAddr() string { return l.listener.Addr().String() }
 
 // Failed delivers the error if the node can no longer accept connections.
 func (l *lifecycle) Failed() <-chan error { return l.failed }
+
+// Shutdown is Close, after /readyz has failed for the drain delay.
+func (n *Node) Shutdown() error {
+	n.leaving.Store(true)
+	time.Sleep(n.DrainDelay)
+	return n.Close()
+}
 
 // Close stops taking requests, waits for the node's goroutines and closes the
 // database. Calling it again does nothing.

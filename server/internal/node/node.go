@@ -14,6 +14,7 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/catalog"
 	"github.com/stepwell-run/stepwell/server/internal/console"
 	"github.com/stepwell-run/stepwell/server/internal/demo"
+	"github.com/stepwell-run/stepwell/server/internal/doctor"
 	"github.com/stepwell-run/stepwell/server/internal/insight"
 	"github.com/stepwell-run/stepwell/server/internal/mcp"
 	"github.com/stepwell-run/stepwell/server/internal/models"
@@ -21,7 +22,9 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/pagestep"
 	"github.com/stepwell-run/stepwell/server/internal/receipts"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
+	"github.com/stepwell-run/stepwell/server/internal/sso"
 	"github.com/stepwell-run/stepwell/server/internal/store"
+	"github.com/stepwell-run/stepwell/server/internal/telemetry"
 	"github.com/stepwell-run/stepwell/server/internal/tools"
 	"github.com/stepwell-run/stepwell/server/internal/triggers"
 	"github.com/stepwell-run/stepwell/server/internal/webhooks"
@@ -54,6 +57,12 @@ type Node struct {
 	Assistant *assistant.Service
 	Triggers  *triggers.Service
 	Webhooks  *webhooks.Service
+
+	doctor *doctor.Doctor
+	// Each of these is nil unless it is turned on.
+	sso     *sso.Provider
+	metrics *telemetry.Metrics
+	tracer  *telemetry.Tracer
 }
 
 func (n *Node) wire(ctx context.Context, mux *http.ServeMux) error {
@@ -64,7 +73,9 @@ func (n *Node) wire(ctx context.Context, mux *http.ServeMux) error {
 	if err := n.startServices(ctx); err != nil {
 		return err
 	}
-	n.startOperations()
+	if err := n.startOperations(); err != nil {
+		return err
+	}
 	return n.mount(ctx, mux)
 }
 
@@ -125,6 +136,7 @@ func (n *Node) mountConsole(mux *http.ServeMux, files *assets.Files) error {
 		Catalog: n.Catalog, Runs: n.Runs, Models: n.Models, Tools: n.Tools,
 		Insight: n.Insight, Assistant: n.Assistant, Work: &work.Items{DB: n.DB, Catalog: n.Catalog, Runs: n.Runs},
 		Auth: n.Auth, Receipts: n.Receipts, Pages: n.Pages, Bus: n.Bus, Files: files, Log: n.Log,
+		Triggers: n.Triggers, SSO: n.sso,
 		Origin: n.Address.Origin, Prefix: n.Address.Prefix, Demo: n.Demo, Stopping: n.stopping,
 	}
 	handler, err := c.Handler()

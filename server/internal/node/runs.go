@@ -1,8 +1,8 @@
 package node
 
 import (
+	"cmp"
 	"context"
-	"time"
 
 	"github.com/stepwell-run/stepwell/server/internal/agents"
 	"github.com/stepwell-run/stepwell/server/internal/assistant"
@@ -13,12 +13,9 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/work"
 )
 
-// runGrace is how long the steps under way may take to finish once Close is called.
-const runGrace = 10 * time.Second
-
 // startRuns puts the engine together with every kind of flow, and resumes unfinished runs.
 func (n *Node) startRuns(ctx context.Context) error {
-	n.Runs = runs.New(n.DB, n.Bus, runs.Options{OnEnd: n.Insight.RunEnded, Log: n.Log})
+	n.Runs = runs.New(n.DB, n.Bus, runs.Options{MaxWorking: int(n.MaxRunning), MaxPending: int(n.MaxQueued), OnEnd: n.Insight.RunEnded, Log: n.Log})
 	n.PageSteps = pagestep.New(n.Pages, n.Runs, n.Log)
 	n.onClose(n.PageSteps.Close)
 
@@ -37,7 +34,7 @@ func (n *Node) startRuns(ctx context.Context) error {
 	n.API.Work(&work.Items{DB: n.DB, Catalog: n.Catalog, Runs: n.Runs})
 
 	n.onClose(func() error {
-		ctx, cancel := context.WithTimeout(context.Background(), runGrace)
+		ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(n.StepGrace, DefaultStepGrace))
 		defer cancel()
 		n.Runs.Close(ctx)
 		return nil

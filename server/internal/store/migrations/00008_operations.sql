@@ -41,7 +41,6 @@ CREATE TABLE webhook_deliveries (
 );
 CREATE INDEX webhook_deliveries_by_due ON webhook_deliveries (webhook, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX webhook_deliveries_by_webhook ON webhook_deliveries (webhook, id);
-CREATE INDEX webhook_deliveries_by_age ON webhook_deliveries (created_at);
 
 -- The trace of the request that started a run. There are rows only while tracing is on.
 CREATE TABLE run_traces (
