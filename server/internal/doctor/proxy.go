@@ -16,6 +16,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/stepwell-run/stepwell/flows/wire"
+	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 )
 
@@ -120,8 +121,9 @@ func (p proxy) stream(ctx context.Context) bool {
 	if !seen.Authorization {
 		p.add(Problem, "have the proxy pass the Authorization header on", "tokens do not reach the server")
 	}
-	if public, err := url.Parse(p.PublicURL); err == nil && !strings.EqualFold(seen.Host, public.Host) {
-		p.add(Warning, "have the proxy pass the Host header on, port included"+seeDocs, "requests arrive for %q, not %q, which MCP and the console's live pages may refuse", seen.Host, public.Host)
+	host := (&url.URL{Host: seen.Host}).Hostname()
+	if public, err := url.Parse(p.PublicURL); err == nil && host != public.Hostname() && !auth.IsLoopback(host) {
+		p.add(Warning, "have the proxy pass the Host header on, port included"+seeDocs, "requests arrive for %q, not %q, which the MCP endpoint may refuse", seen.Host, public.Host)
 	}
 	return true
 }
