@@ -53,20 +53,8 @@ type Console struct {
 	Bus       bus.Bus
 	Files     *assets.Files
 	Log       *slog.Logger
-	Auth      *auth.Service
-	Receipts  *receipts.Ledger
-	Pages     *pages.Hub
-	Catalog   *catalog.Catalog
-	Runs      *runs.Engine
-	Models    *models.Profiles
-	Tools     *tools.Service
-	Insight   *insight.Observer
-	Work      *work.Items
 	Triggers  *triggers.Service
 	SSO       *sso.Provider // nil if there is none
-	Bus       bus.Bus
-	Files     *assets.Files
-	Log       *slog.Logger
 	// Origin and Prefix make up the public URL.
 	Origin, Prefix string
 	Demo           bool
