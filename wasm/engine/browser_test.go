@@ -22,6 +22,7 @@ type browser struct {
 	everStored strings.Builder
 	locks      map[string]*tab
 	full       bool
+	unreadable bool
 }
 
 type scheduled struct {

@@ -150,7 +150,11 @@ func (t *tab) inBrowser(c command) {
 			t.reply(c.ID, outcome)
 		})
 	case bridge.Load:
-		t.after(0.5, func() { t.reply(c.ID, t.load(with[bridge.Range](c))) })
+		if t.unreadable {
+			t.reply(c.ID, errors.New("UnknownError"))
+		} else {
+			t.after(0.5, func() { t.reply(c.ID, t.load(with[bridge.Range](c))) })
+		}
 	case bridge.Lock:
 		t.lock(c.ID, with[bridge.Claim](c))
 	case bridge.Unlock:

@@ -115,11 +115,16 @@ func (o *operation) recall() bool {
 		return true
 	}
 	var stored storedCall
+	var unreadable error
 	read := func() bool {
-		entries := o.stored(bridge.Range{Keys: []string{key}})
+		var entries []bridge.Entry
+		unreadable = o.ask(bridge.Load, bridge.Range{Keys: []string{key}}, &entries)
 		return len(entries) == 1 && json.Unmarshal(entries[0].Value, &stored) == nil
 	}
-	if !read() {
+	if found := read(); unreadable != nil {
+		o.finish(fail(page.RuntimeUnavailable, "the browser's storage could not say whether this callId was used before (%v)", unreadable))
+		return true
+	} else if !found {
 		o.claimed = true
 		return false
 	}

@@ -144,6 +144,8 @@ func TestACallIDRunsOnce(t *testing.T) {
 		equal(t, "after a reload", d.call(call).ID, id)
 		want(t, d.call(other), "INVALID_PARAMS(none)", "callId was already used")
 		equal(t, "still stored", d.call(call).ID, id)
+		b.unreadable = true
+		want(t, d.call(call), "RUNTIME_UNAVAILABLE(none)", "could not say whether this callId was used")
 		equal(t, "dispatched since", d.dispatched, nil)
 	})
 }

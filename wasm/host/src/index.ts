@@ -9,6 +9,7 @@ import { linkKey } from "./link.ts";
 import { addPanel, load, offerToBrowser } from "./load.ts";
 import { type Declared, Page } from "./page.ts";
 import type { Receipt } from "./receipt.ts";
+import { unanswered } from "./unanswered.ts";
 
 export type * from "./api.ts";
 export type * from "./declaration.ts";
@@ -25,7 +26,7 @@ export function createStepwell(options: Options = {}): Stepwell {
   const emit = <K extends keyof Events>(type: K, detail: Events[K]): boolean =>
     listeners.dispatchEvent(new CustomEvent(type, { detail }));
 
-  const { host: loadHost, link } = load({ options, page, emit, signal: closing.signal }, () => {
+  const { host: loadHost, link } = load({ options, page, emit, unanswered, signal: closing.signal }, () => {
     if (options.webmcp !== false) void offerToBrowser(sw, closing.signal);
     void addPanel(sw, options, closing.signal);
   });
@@ -38,7 +39,7 @@ export function createStepwell(options: Options = {}): Stepwell {
     const call = callOf(id, args, callOptions ?? {});
     return withHost(
       (host) => host.execute(call, callOptions ?? {}),
-      (reason) => unavailable(call.action, reason),
+      (reason) => unanswered(call.action, reason),
     );
   };
 
@@ -93,17 +94,4 @@ function callOf(id: string, args: Args | undefined, { callId, via, onStep }: Cal
   } catch (error) {
     return { ...call, unreadable: String(error) };
   }
-}
-
-/** The one receipt that the engine cannot write. */
-function unavailable(action: string, reason: string): Receipt {
-  return {
-    ok: false,
-    id: `rcpt_${Math.random().toString(36).slice(2)}`,
-    action,
-    at: Date.now(),
-    ms: 0,
-    changed: { observed: false, records: {}, state: {}, actions: {}, page: {} },
-    error: { code: "RUNTIME_UNAVAILABLE", effect: "none", message: `${action} did not run: ${reason}` },
-  };
 }

@@ -6,7 +6,6 @@ import type { Page } from "../page.ts";
 import type { Receipt } from "../receipt.ts";
 import { Courier } from "./courier.ts";
 import { hookHandlers } from "./hooks.ts";
-import { interrupted } from "./interrupted.ts";
 import { lockHandlers } from "./locks.ts";
 import { instantiate } from "./module.ts";
 import { operationHandlers } from "./operation.ts";
@@ -22,6 +21,7 @@ export interface Shared {
   activity: Activity;
   session: { current: Session };
   emit<K extends keyof Events>(type: K, value: Events[K]): void;
+  unanswered(action: string, reason: string, since: number): Receipt;
   /** Aborted by close(). */
   signal: AbortSignal;
 }
@@ -77,7 +77,7 @@ export class Host {
     if (signal?.aborted) events.push({ type: "cancel", ticket });
     signal?.addEventListener("abort", cancel);
     const at = Date.now();
-    const abandon = (reason: string): Receipt => interrupted(call.action, at, reason);
+    const abandon = (reason: string): Receipt => this.#shared.unanswered(call.action, reason, at);
     return this.#ask<Receipt>(ticket, events, { onStep, abandon }).finally(() =>
       signal?.removeEventListener("abort", cancel),
     );

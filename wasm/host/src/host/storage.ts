@@ -55,7 +55,10 @@ export class Storage {
     await this.#transact("readonly", (store) => {
       for (const query of keys ?? [startingWith(prefix)])
         keep(keysOnly ? store.getAllKeys(query) : store.getAll(query));
-    }).catch(ignore);
+    }).catch(async (error: Error) => {
+      // A database that never opened holds nothing. One that cannot be read may.
+      if (await this.#opening?.catch(ignore)) throw new Error(error.name);
+    });
     for (const [key, entry] of this.#memory) {
       if (keys ? keys.includes(key) : key.startsWith(prefix)) found.set(key, keysOnly ? { key } : entry);
     }
