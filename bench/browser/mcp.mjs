@@ -100,8 +100,8 @@ export async function mcp(stage) {
   }
 
   try {
-    const [warm, alone] = await interleave([throughStepwell, inPage], 41, 20);
-    const [fast, slow] = await interleave([throughStepwell, throughPlaywright], 7, 1);
+    const [warm, alone] = await interleave([throughStepwell, inPage], 21, 15);
+    const [fast, slow] = await interleave([throughStepwell, throughPlaywright], 5, 1);
     const [small, large] = [await ours.schemaBytes(), await peer.schemaBytes()];
     const kb = (bytes) => `${(bytes / 1000).toFixed(1)} KB`;
     return [
