@@ -142,7 +142,7 @@ func TestCancelRacesWithCompletion(t *testing.T) {
 	for i := range 200 {
 		racers.Go(func() {
 			id := h.Start(p.snapshot(0), `{}`)
-			for h.Get(id).LastEventID < int64(2+i%4) {
+			for i%4 > 0 && h.Get(id).LastEventID < int64(2+i%4) {
 				time.Sleep(100 * time.Microsecond)
 			}
 			err := h.Engine.Cancel(h.Ctx, id)

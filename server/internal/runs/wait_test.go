@@ -248,7 +248,8 @@ func TestParkedRunsHoldNoGoroutines(t *testing.T) {
 	for range 50 {
 		h.Settle(h.Start(p.snapshot(0), `{}`))
 	}
-	h.Eventually("the goroutines are gone", func() bool { return runtime.NumGoroutine() < before+10 })
+	// The margin is for River, which starts more of its own once it has been elected.
+	h.Eventually("the goroutines are gone", func() bool { return runtime.NumGoroutine() < before+40 })
 }
 
 func TestATopicEndsOnlyTheWaitsThatMatch(t *testing.T) {
