@@ -85,7 +85,7 @@ func TestOneTimelineLeadsFromAModelTurnToWhatThePageChanged(t *testing.T) {
 
 	press(t, console, "Receipt")
 	console.WaitText("4 of 4 completed")
-	console.Click(".facts a[href*='/runs/']")
+	console.ClickElement(`document.readyState === "complete" && document.querySelector(".facts a[href*='/runs/']")`)
 	waitStatus(console, "Succeeded")
 }
 
@@ -193,7 +193,7 @@ func TestMagenticShowsItsLedgersAndItsConversation(t *testing.T) {
 	console.WaitText("Round 3, 0 stalls")
 	console.WaitUntil(`document.querySelector("#run-usage").innerText.includes("scripted")`)
 	inspect(t, console, "run-magentic")
-	console.Click(".views a[href*=conversation]")
+	console.ClickElement(`document.readyState === "complete" && document.querySelector(".views a[href*=conversation]")`)
 	console.WaitUntil(`document.querySelector(".talk").innerText.match(/To returns-analyst[^]*28 of 30[^]*size chart[^]*Boots explain 93%/)`)
 	inspect(t, console, "run-conversation")
 }
@@ -225,7 +225,7 @@ func TestARunOfTenThousandEventsKeepsItsPageSmall(t *testing.T) {
 	})()`))
 	press(t, console, "Last")
 	console.WaitText("4,777 to 5,026")
-	console.Click(".views a[href*=events]")
+	console.ClickElement(`document.readyState === "complete" && document.querySelector(".views a[href*=events]")`)
 	console.WaitText("run.created")
 	inspect(t, console, "run-events")
 }
