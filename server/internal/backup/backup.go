@@ -31,7 +31,7 @@ func Save(ctx context.Context, from store.Location, givenKey, path string) (Resu
 	if err != nil {
 		return Result{}, err
 	}
-	defer snapshot.Close()
+	defer func() { _ = snapshot.Close() }() // it has only read
 	key, err := keyOf(from, snapshot, givenKey)
 	if err != nil {
 		return Result{}, err

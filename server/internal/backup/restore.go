@@ -29,7 +29,7 @@ func Restore(ctx context.Context, path string, to store.Location, givenKey strin
 	if err != nil {
 		return Result{}, fmt.Errorf("%s cannot be read as a backup: %w", path, err)
 	}
-	defer snapshot.Close()
+	defer func() { _ = snapshot.Close() }() // it has only read
 	key, err := readKey(snapshot)
 	if err != nil {
 		return Result{}, fmt.Errorf("%s was not made by stepwell backup", path)
