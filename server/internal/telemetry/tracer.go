@@ -84,10 +84,13 @@ func NewTracer(ctx context.Context, config TraceConfig) (*Tracer, error) {
 
 // Close sends what it can within a few seconds. The engine must have closed.
 func (t *Tracer) Close() error {
-	close(t.ended)
 	ctx, cancel := context.WithTimeout(context.Background(), flushGrace)
 	defer cancel()
 	context.AfterFunc(ctx, t.abort)
+	select {
+	case t.ended <- "": // not closed, as a request that was cut off may yet end a run
+	case <-t.done:
+	}
 	<-t.done
 	if err := t.provider.Shutdown(ctx); err != nil {
 		t.Log.Warn("the last spans were dropped", "error", err)
@@ -120,7 +123,7 @@ func (t *Tracer) noteEnd(tx *store.Tx, runID string, event *runs.Event) error {
 func (t *Tracer) exportRuns(ctx context.Context) {
 	defer close(t.done)
 	for id := range t.ended {
-		if ctx.Err() != nil {
+		if id == "" || ctx.Err() != nil {
 			return
 		}
 		if err := t.exportTree(ctx, id); err != nil {
