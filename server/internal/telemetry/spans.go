@@ -56,7 +56,7 @@ func codeOf(failure *runs.Failure) string {
 	if failure == nil {
 		return ""
 	}
-	return string(failure.Code)
+	return failure.Code
 }
 
 func (t *Tracer) exportRun(ctx context.Context, run runs.Record) error {
