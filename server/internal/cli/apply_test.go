@@ -132,7 +132,7 @@ func TestValidateGivesEveryProblemItsFileLineColumnAndFix(t *testing.T) {
 		`ops/a.yaml:29:7: definition.edges[0].to: there is no node "bb"; did you mean "b"?`,
 		`ops/a.yaml:36:1: methd: is not a known field; did you mean "method"?`,
 		"ops/more/b.json:2:19: name: app shop is defined already at ops/a.yaml:44:1; keep one",
-		`ops/more/b.json:3:4: kind: must be one of App, Model, Tool, Agent, Flow, Entry; did you mean "Flow"?`,
+		`ops/more/b.json:3:4: kind: must be one of App, Model, Tool, Agent, Flow, Entry, Trigger, Webhook; did you mean "Flow"?`,
 		"7 problems")
 }
 

@@ -36,7 +36,7 @@ func TestTheDoctorGivesEachFindingItsFix(t *testing.T) {
 	term.enter("", "doctor").want(0, "takes writes", "there is no model", "there is no app", "event streams arrive at once", "websockets open")
 	term.enter("", "doctor", "--token", term.NewToken("viewer")).want(1, "fix: use an admin token")
 
-	lab := agenttest.New(term.Client, "openai")
+	lab := agenttest.New(term.Client, "anthropic")
 	lab.Answers("router", modeltest.InTurn(modeltest.Say("OK")))
 	term.PutApp("shop", "https://shop.example")
 	term.enter("", "doctor", "--origin", "https://shop.example/").want(0, "default answers", "may connect as app shop", "fix: set --public-url")

@@ -13,6 +13,7 @@ import (
 	"github.com/stepwell-run/stepwell/internal/agenttest"
 	"github.com/stepwell-run/stepwell/internal/apitest"
 	"github.com/stepwell-run/stepwell/server/internal/node/nodetest"
+	"github.com/stepwell-run/stepwell/server/internal/store/storetest"
 	"github.com/stepwell-run/stepwell/server/internal/webhooks"
 )
 
@@ -134,4 +135,19 @@ func TestASignedWebhookStartsOneRunWithItsPayload(t *testing.T) {
 	put(s, "orders", `"type":"webhook","paused":true`).Want(http.StatusOK)
 	post("b", now, payload, payload).Want(http.StatusServiceUnavailable)
 	agenttest.Equal(t, started(s, "id"), `["`+id+`"]`)
+}
+
+func TestTwoNodesStartEachOccurrenceOnce(t *testing.T) {
+	on := nodetest.On(storetest.Postgres(t))
+	a, b := nodetest.Start(t, on), nodetest.Start(t, on)
+	(&agenttest.Lab{Client: a.Client}).Flow("echo", `{"flowKind":"workflow","entry":"a","nodes":[{"id":"a","type":"transform","value":1}]}`)
+	due := put(a, "hourly", `"type":"interval","every":"1h"`).Want(http.StatusOK).Field("nextAt").Time()
+	for hour := range 20 {
+		var schedulers sync.WaitGroup
+		for _, s := range []*nodetest.Server{a, b} {
+			schedulers.Go(func() { startDue(s, due.Add(time.Duration(hour)*time.Hour)) })
+		}
+		schedulers.Wait()
+	}
+	agenttest.Equal(t, started(b, "id|#"), "20")
 }
