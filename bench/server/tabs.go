@@ -126,7 +126,7 @@ func receiptRate(ctx context.Context, dir string) ([]line, error) {
 	}
 	var stored int64
 	if err := s.DB.Read(ctx).QueryRow(`SELECT count(*) FROM receipts`).Scan(&stored); err != nil || stored != acked.Load() {
-		return nil, fmt.Errorf("%d receipts were acknowledged and %d stored (%v)", acked.Load(), stored, err)
+		return nil, errors.Join(err, fmt.Errorf("%d receipts were acknowledged and %d stored", acked.Load(), stored))
 	}
 	rate, peer := median(rates[0]), median(rates[1])
 	return []line{{
