@@ -64,6 +64,20 @@ func LoadBox(dir string) (*Box, error) {
 	return box, nil
 }
 
+// CheckFolder fails if the key file in dir holds another key. A key file is therefore
+// always its server's, which a backup relies on.
+func (b *Box) CheckFolder(dir string) error {
+	path := filepath.Join(dir, KeyFile)
+	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	stored, err := LoadBox(dir)
+	if err == nil && stored.Fingerprint() != b.Fingerprint() {
+		return fmt.Errorf("STEPWELL_SECRET_KEY is not the key in %s; set it to that one, or move the file away if no stored secret needs it", path)
+	}
+	return err
+}
+
 func newKey() string {
 	key := make([]byte, keySize)
 	_, _ = rand.Read(key) // never fails

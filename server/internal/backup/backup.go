@@ -49,7 +49,16 @@ func Save(ctx context.Context, from store.Location, givenKey, path string) (Resu
 	if err := errors.Join(err, db.Close()); err != nil {
 		return Result{}, err
 	}
-	return Result{rows, key.secret != ""}, moveFile(filepath.Join(scratch, store.FileName), path)
+	return Result{rows, key.secret != ""}, moveWhole(filepath.Join(scratch, store.FileName), path)
+}
+
+// moveWhole moves a closed database, unless part of it is still in its log. SQLite
+// leaves it there, and reports nothing, when the disk has no room for both.
+func moveWhole(from, to string) error {
+	if _, err := os.Stat(from + "-wal"); !errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("%s could not be finished; its disk needs free space for twice the size of the backup", to)
+	}
+	return moveFile(from, to)
 }
 
 // moveFile renames a file, and returns once its new name is on disk.

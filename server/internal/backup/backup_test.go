@@ -141,6 +141,33 @@ func TestAMoveKeepsParkedRunsAndKeysAndRetiresTheFolder(t *testing.T) {
 	wantRefusal(t, "has moved to PostgreSQL")(backup.Result{}, err)
 }
 
+func TestTextThatOnlySQLiteStoresDoesNotRuleOutAMove(t *testing.T) {
+	from, to := place(t, "sqlite"), place(t, "postgres")
+	old := serve(t, from, nodetest.SecretKey)
+	old.PutApp("shop", tabtest.Origin)
+	ada := old.PageToken("shop", "ada")
+	old.As(ada).Do(http.MethodPost, "/api/assistant/conversations/c/messages", `{"text": "Hi", "tab": "a\u0000"}`).Want(http.StatusAccepted)
+	must(0, old.Node.Close())
+	must(backup.Move(t.Context(), from.Dir, to.URL, nodetest.SecretKey))
+	serve(t, to, nodetest.SecretKey).As(ada).Get("/api/assistant/conversations/c")
+}
+
+func TestAFolderHasOneKeyAndItsBackupHoldsThatOne(t *testing.T) {
+	from, to, file := place(t, "sqlite"), place(t, "sqlite"), filepath.Join(t.TempDir(), "backup")
+	old := serve(t, from, "")
+	stock(t, old)
+	old.Do(http.MethodPost, "/api/flows/pay/runs", `{}`).Want(http.StatusAccepted)
+	must(backup.Save(t.Context(), from, nodetest.SecretKey, file))
+	must(backup.Restore(t.Context(), file, to, ""))
+	finish(t, serve(t, to, string(must(os.ReadFile(filepath.Join(from.Dir, auth.KeyFile))))).As(old.Token))
+
+	must(0, old.Node.Close())
+	config := old.Node.Config
+	nodetest.Env(map[string]string{"STEPWELL_SECRET_KEY": nodetest.SecretKey})(&config)
+	_, err := node.Start(t.Context(), config)
+	wantRefusal(t, "is not the key in "+from.Dir)(backup.Result{}, err)
+}
+
 func TestWhatWouldLoseDataIsRefused(t *testing.T) {
 	ctx, from, dir := t.Context(), place(t, "sqlite"), t.TempDir()
 	file, cutShort := filepath.Join(dir, "backup"), filepath.Join(dir, "cut")

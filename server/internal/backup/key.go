@@ -19,15 +19,15 @@ func keyOf(from store.Location, snapshot *store.Snapshot, given string) (key, er
 	if from.URL != "" {
 		return key{fingerprint: snapshot.Key}, nil
 	}
-	if given != "" {
-		fingerprint, err := fingerprintOf("STEPWELL_SECRET_KEY", given)
-		return key{fingerprint: fingerprint}, err
-	}
 	path := filepath.Join(from.Dir, auth.KeyFile)
 	text, err := os.ReadFile(path)
-	if errors.Is(err, os.ErrNotExist) {
+	switch absent := errors.Is(err, os.ErrNotExist); {
+	case absent && given == "":
 		return key{}, nil // the server's key is in its environment, and not in ours
-	} else if err != nil {
+	case absent:
+		fingerprint, err := fingerprintOf("STEPWELL_SECRET_KEY", given)
+		return key{fingerprint: fingerprint}, err
+	case err != nil:
 		return key{}, err
 	}
 	fingerprint, err := fingerprintOf(path, string(text))

@@ -40,9 +40,10 @@ func (n *Node) openFolder(ctx context.Context) error {
 	}
 	n.onClose(n.DB.Close)
 	n.Bus = &bus.Local{}
-	if n.Box == nil {
-		n.Box, err = auth.LoadBox(n.Data)
+	if n.Box != nil {
+		return n.Box.CheckFolder(n.Data)
 	}
+	n.Box, err = auth.LoadBox(n.Data)
 	return err
 }
 

@@ -64,7 +64,7 @@ func (s *Store) Fill(ctx context.Context, from *Snapshot, also func(*Tx) error) 
 			return err
 		}
 		for _, t := range tables {
-			if err := t.copy(tx, from, &rows); err != nil {
+			if err := t.copy(tx, from, s.Pool() != nil, &rows); err != nil {
 				return fmt.Errorf("copy table %s: %w", t.name, err)
 			}
 			if t.counter != "" && s.Pool() != nil { // SQLite moves its own counters
@@ -97,7 +97,9 @@ func (s *Store) readyToFill(tx *Tx, tables []table) error {
 	return tx.Send(`SET LOCAL idle_in_transaction_session_timeout = 0`) // the source may be slow
 }
 
-func (t table) copy(tx *Tx, from Reader, rows *int64) error {
+// copy mends, for PostgreSQL, the text that only SQLite stores: a NUL, and bytes that
+// are not UTF-8. Otherwise anyone who could type one could rule out a move.
+func (t table) copy(tx *Tx, from Reader, mend bool, rows *int64) error {
 	places := make([]string, len(t.columns))
 	for i := range places {
 		places[i] = "$" + strconv.Itoa(i+1)
@@ -111,6 +113,11 @@ func (t table) copy(tx *Tx, from Reader, rows *int64) error {
 		}
 		if err := row.Scan(into...); err != nil {
 			return err
+		}
+		for i, value := range values {
+			if text, ok := value.(string); ok && mend {
+				values[i] = strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
+			}
 		}
 		*rows++
 		return tx.Send(insert, values...)
