@@ -84,6 +84,7 @@ func (l *listener) countSilence() {
 		if p.silent++; p.silent > missedBeats {
 			l.log.Warn("another node has gone silent", "node", node)
 			l.forget(node)
+			l.local.Publish(Missed, nil) // it may have committed more than it lived to tell
 		}
 	}
 }

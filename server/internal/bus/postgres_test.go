@@ -98,6 +98,18 @@ func TestANodeThatStopsIsGone(t *testing.T) {
 	}
 }
 
+func TestWhatADeadNodeLeftUnsaidIsMissed(t *testing.T) {
+	t.Parallel()
+	_, b, pool := pair(t)
+	var gone, missed atomic.Bool
+	b.Subscribe(Gone, func(node []byte) { gone.Store(string(node) == "dead") })
+	b.Subscribe(Missed, func([]byte) { missed.Store(gone.Load()) })
+	if _, err := pool.Exec(t.Context(), `SELECT pg_notify($1, $2)`, channel, packet{Node: "dead", Serial: 1}.pieces()[0]); err != nil {
+		t.Fatal(err)
+	}
+	apitest.Eventually(t, "the others catch up", missed.Load)
+}
+
 func TestPiecesFitANotificationAndMakeThePacketAgain(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		payload := make([]byte, rapid.IntRange(0, 3*pieceBytes).Draw(t, "size"))

@@ -78,7 +78,8 @@ func New(config Config) *Server {
 		&sdk.StreamableHTTPOptions{Stateless: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: MaxRequestBytes},
 	)
 	tell := func(user auth.Subject) { s.tabNews.Publish(user.String(), nil) }
-	s.unsubscribe = []func(){s.Pages.OnOffer(tell), s.Pages.OnPresence(tell)}
+	tellAll := func([]byte) { s.tabNews.Publish(bus.Missed, nil) }
+	s.unsubscribe = []func(){s.Pages.OnOffer(tell), s.Pages.OnPresence(tell), s.Bus.Subscribe(bus.Missed, tellAll)}
 	return s
 }
 

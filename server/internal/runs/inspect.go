@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/stepwell-run/stepwell/flows"
+	"github.com/stepwell-run/stepwell/server/internal/bus"
 	"github.com/stepwell-run/stepwell/server/internal/store"
 )
 
@@ -21,11 +22,11 @@ func (e *Engine) Inspect(ctx context.Context, id string) (Record, []Event, error
 	return run, history, err
 }
 
-// Watch calls stored when the run's history has grown, and live with each live
-// event of the run or a descendant. It replays nothing, and outlasts the run's
+// Watch calls stored when the run's history may have grown, and live with each
+// live event of the run or a descendant. It replays nothing, and outlasts the run's
 // end. Neither function may block.
 func (e *Engine) Watch(id string, stored func(), live func(Event)) (cancel func()) {
-	return e.bus.Subscribe(topicEvents(id), func(message []byte) {
+	return bus.Watch(e.bus, topicEvents(id), func(message []byte) {
 		var event Event
 		if isLive(message) && json.Unmarshal(message, &event) == nil {
 			live(event)
