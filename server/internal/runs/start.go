@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"time"
+	"unicode/utf8"
 
 	"github.com/stepwell-run/stepwell/flows"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
@@ -88,6 +89,8 @@ func checkInput(flow *flows.Pinned, input json.RawMessage) (json.RawMessage, err
 	encoded, err := encode(input)
 	if err != nil {
 		fields.Add("input", "%v", err)
+	} else if !utf8.Valid(encoded) {
+		fields.Add("input", "is not UTF-8; convert it before sending")
 	} else {
 		for _, problem := range flows.CheckValue(flow.Definition.InputSchema, encoded).Under("input") {
 			fields.Add(problem.Path, "%s", problem.Message)

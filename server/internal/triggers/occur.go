@@ -46,45 +46,52 @@ func (s *Service) StartDue(ctx context.Context, now time.Time) error {
 func (s *Service) occur(ctx context.Context, t Trigger, now time.Time) error {
 	next, err := t.next(t.NextAt, now)
 	advance := func(tx *store.Tx, runID, note string) error {
-		moved, err := tx.Exec(`UPDATE trigger_states SET due_at = $4, last_at = $5, last_run_id = $6, last_note = $7
-			WHERE name = $1 AND revision = $2 AND due_at = $3`, t.Name, t.revision, t.NextAt, next, now, runID, note)
+		moved, err := tx.Exec(`UPDATE trigger_states SET due_at = $4, last_at = $5, last_note = $7,
+			last_run_id = COALESCE(NULLIF($6, ''), last_run_id) WHERE name = $1 AND revision = $2 AND due_at = $3`, t.Name, t.revision, t.NextAt, next, now, runID, note)
 		if moved == 0 {
 			return cmp.Or(err, errTaken)
 		}
 		return nil
 	}
 	if err == nil {
-		err = s.reasonToSkip(ctx, t, now)
+		err = t.refuseLate(now)
 	}
 	if err == nil {
-		_, err = s.start(asTrigger(ctx, t.Name), t.TriggerSpec, runs.Request{
-			Input: t.Input, Also: func(tx *store.Tx, runID string) error { return advance(tx, runID, "") },
-		})
+		started := func(tx *store.Tx, runID string) error { return advance(tx, runID, "") }
+		_, err = s.start(asTrigger(ctx, t.Name), t.TriggerSpec, runs.Request{Input: t.Input, Also: t.unlessOverlapping(started)})
 	}
 	if !permanent(err) {
 		return err
 	}
-	if err := s.DB.Write(ctx, func(tx *store.Tx) error { return advance(tx, t.LastRunID, err.Error()) }); err != nil {
+	if err := s.DB.Write(ctx, func(tx *store.Tx) error { return advance(tx, "", err.Error()) }); err != nil {
 		return err
 	}
 	s.Log.Warn("a trigger started no run", "trigger", t.Name, "reason", err)
 	return nil
 }
 
-func (s *Service) reasonToSkip(ctx context.Context, t Trigger, now time.Time) error {
+func (t Trigger) refuseLate(now time.Time) error {
 	if t.Missed == skip && now.Sub(t.NextAt) > lateness {
 		if recent, err := t.next(t.NextAt, now.Add(-lateness)); err != nil || recent.After(now) {
 			return cmp.Or[error](err, fault.New(fault.Conflict, "skipped: it was due at %s, and could not start then", t.NextAt.UTC().Format(time.RFC3339)))
 		}
 	}
-	if t.Overlap != skip || t.LastRunID == "" {
-		return nil
+	return nil
+}
+
+// unlessOverlapping looks in the run's own transaction, so that two starts cannot both pass.
+func (t Trigger) unlessOverlapping(note func(*store.Tx, string) error) func(*store.Tx, string) error {
+	if t.Overlap != skip {
+		return note
 	}
-	last, err := s.Runs.Summary(ctx, t.LastRunID)
-	if fault.Is(err, fault.NotFound) || last.Status.Ended() {
-		return nil
+	return func(tx *store.Tx, runID string) error {
+		var last string
+		err := tx.QueryRow(`SELECT r.id FROM trigger_states s JOIN runs r ON r.id = s.last_run_id WHERE s.name = $1 AND r.ended_at IS NULL`, t.Name).Scan(&last)
+		if errors.Is(err, store.ErrNoRows) {
+			return note(tx, runID)
+		}
+		return cmp.Or[error](err, fault.New(fault.Conflict, "skipped: run %s had not ended, and overlap is skip", last))
 	}
-	return cmp.Or[error](err, fault.New(fault.Conflict, "skipped: run %s had not ended", last.ID))
 }
 
 // permanent reports whether trying the same occurrence again would be of no use.
@@ -122,5 +129,5 @@ func (s *Service) RunNow(ctx context.Context, name, idempotencyKey string) (runs
 	} else if t.Type == Webhook {
 		return runs.Record{}, fault.New(fault.Conflict, "trigger %q takes its input from a webhook; post one, or start flow %q itself", name, t.Flow.FlowID)
 	}
-	return s.start(ctx, t.TriggerSpec, runs.Request{Input: t.Input, IdempotencyKey: idempotencyKey, Also: noteRun(name)})
+	return s.start(ctx, t.TriggerSpec, runs.Request{Input: t.Input, IdempotencyKey: idempotencyKey, Also: t.unlessOverlapping(noteRun(name))})
 }

@@ -74,6 +74,21 @@ func TestMissedOccurrencesRunOnceOrAreSkipped(t *testing.T) {
 	agenttest.Equal(t, strings.Count(started(s, "startedBy"), "trigger:skip"), 1)
 }
 
+func TestNeitherAScheduleNorAPersonOverlapsARunThatMustBeAlone(t *testing.T) {
+	s := start(t)
+	(&agenttest.Lab{Client: s.Client}).Flow("ask", `{"flowKind":"workflow","entry":"a","nodes":[{"id":"a","type":"human","inputType":"text","prompt":"?"}]}`)
+	const trigger = "/api/triggers/alone"
+	due := s.Do(http.MethodPut, trigger, `{"type":"interval","every":"1h","overlap":"skip","flow":{"flowId":"ask"}}`).Want(http.StatusOK).Field("nextAt").Time()
+	first := s.Do(http.MethodPost, trigger+"/runs", nil).Want(http.StatusAccepted).Field("id").Str
+	agenttest.Holds(t, s.Do(http.MethodPost, trigger+"/runs", nil).Want(http.StatusConflict).Field("detail").Str, first)
+	startDue(s, due)
+	startDue(s, due.Add(time.Hour))
+	agenttest.Equal(t, started(s, "id"), `["`+first+`"]`)
+	s.Do(http.MethodPost, "/api/flowRuns/"+first+"/cancel", nil)
+	startDue(s, due.Add(2*time.Hour))
+	agenttest.Equal(t, started(s, "status|#"), "2")
+}
+
 func TestAnOccurrenceThatCannotStartSaysWhyAndItsFlowCannotBeDeleted(t *testing.T) {
 	s := start(t)
 	s.Do(http.MethodPost, "/api/flows", `{"name":"draft","definition":{"flowKind":"composite","mode":"sequential","flows":[{"flowId":"echo"}]}}`).Want(http.StatusCreated)
@@ -125,6 +140,8 @@ func TestASignedWebhookStartsOneRunWithItsPayload(t *testing.T) {
 	post("a", now, payload, `{"n":8}`).Want(http.StatusUnauthorized)
 	post("a", now.Add(-6*time.Minute), payload, payload).Want(http.StatusUnauthorized)
 	post("a", now, "n=1", "n=1").Want(http.StatusBadRequest)
+	const latin1 = "{\"n\":\"M\xfcller\"}"
+	agenttest.Holds(t, string(post("a", now, latin1, latin1).Want(http.StatusUnprocessableEntity).Body), "UTF-8")
 	post("a", now, "{}", "{}").Want(http.StatusUnprocessableEntity)
 	agenttest.Equal(t, started(s, "id"), "[]")
 
