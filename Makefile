@@ -4,7 +4,7 @@
 GOLANGCI_LINT := .tools/golangci-lint-v2.15.0/golangci-lint
 NPM := node_modules/.package-lock.json
 # The packages whose tests run a second time, on PostgreSQL. In soak, all of the server's do.
-ON_POSTGRES := $(addprefix ./server/internal/,store runs kinds pages)
+ON_POSTGRES := $(addprefix ./server/internal/,store runs kinds pages triggers webhooks retention)
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile

@@ -87,9 +87,9 @@ func TestAConversationKeepsItsRunsUntilItGoesItself(t *testing.T) {
 		ada.Do(http.MethodPost, "/api/assistant/conversations/c1/messages", `{"text":"Hi"}`).Want(http.StatusAccepted)
 		apitest.Eventually(t, "it is answered", func() bool { return s.Get("/api/flowRuns?status=Succeeded").Field("value.#").Int() == int64(n+1) })
 	}
-	tables := []string{"conversations", "conversation_messages", "runs"}
+	tables := []string{"conversations", "conversation_messages", "runs", "token_use"}
 	sweep(s, retention.Policy{Runs: day, Conversations: 2 * day}, 25*time.Hour)
-	agenttest.Equal(t, rows(s, tables...), "[1 2 2]")
+	agenttest.Equal(t, rows(s, tables...), "[1 2 2 2]")
 	sweep(s, retention.Policy{Runs: day, Conversations: 2 * day}, 49*time.Hour)
-	agenttest.Equal(t, rows(s, tables...), "[0 0 0]")
+	agenttest.Equal(t, rows(s, tables...), "[0 0 0 0]")
 }

@@ -15,6 +15,7 @@ var partsOfRun = []string{
 	`DELETE FROM run_waits WHERE run_id = $1`,
 	`DELETE FROM run_requests WHERE run_id = $1`,
 	`DELETE FROM run_traces WHERE run_id = $1`,
+	`DELETE FROM token_use WHERE run_id = $1`,
 	`DELETE FROM page_calls WHERE run_id = $1`,
 	`DELETE FROM work_items WHERE run_id = $1`,
 	`DELETE FROM conversation_messages WHERE run_id = $1`,

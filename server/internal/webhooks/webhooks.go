@@ -153,16 +153,9 @@ func (s *Service) Put(ctx context.Context, name string, change WebhookChange) (s
 	if err != nil {
 		return saved, err
 	}
+	s.bus.Publish(TopicDue, nil) // so that other nodes learn of it now, and not at their next look
 	return saved, s.refresh(ctx)
 }
 
 // Delete removes a webhook with its messages.
-func (s *Service) Delete(ctx context.Context, name string) error {
-	if err := s.stored.Delete(ctx, name); err != nil {
-		return err
-	}
-	return s.db.Write(ctx, func(tx *store.Tx) error {
-		_, err := tx.Exec(`DELETE FROM webhook_deliveries WHERE webhook = $1`, name)
-		return err
-	})
-}
+func (s *Service) Delete(ctx context.Context, name string) error { return s.stored.Delete(ctx, name) }

@@ -112,4 +112,8 @@ func TestAMessageFailsAfterItsLastAttemptAndCanBeResent(t *testing.T) {
 	r.status.Store(http.StatusOK)
 	resend()
 	r.await(t, `["run.succeeded","one"]`)
+
+	s.Do(http.MethodDelete, "/api/webhooks/all", nil).Want(http.StatusNoContent)
+	lab.Put("/api/webhooks/all", map[string]any{"url": r.URL, "secret": secret})
+	agenttest.Equal(t, delivery().Exists(), false)
 }

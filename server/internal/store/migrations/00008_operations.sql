@@ -31,7 +31,7 @@ CREATE TABLE webhooks (
 
 CREATE TABLE webhook_deliveries (
     id         TEXT PRIMARY KEY,
-    webhook    TEXT NOT NULL,
+    webhook    TEXT NOT NULL REFERENCES webhooks (name) ON DELETE CASCADE,
     body       TEXT NOT NULL,
     status     TEXT NOT NULL,
     attempts   BIGINT NOT NULL, -- grows with each claim, and fences the result
