@@ -101,7 +101,7 @@ func TestTheServerGreetsOnceAndStopsCleanly(t *testing.T) {
 	if s.Restart(); s.SignInURL != "" {
 		t.Error("it printed a sign-in link although it has an admin")
 	}
-	another, err := s.Command("signin", "--data", s.Data, "--public-url", s.URL).Output()
+	another, err := s.Command("signin", "--public-url", s.URL).Output()
 	if err != nil {
 		t.Fatal(err)
 	}

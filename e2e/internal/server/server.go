@@ -91,6 +91,7 @@ const SecretKey = "5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5
 // StartAt is StartWithEnv on a database of the caller's choice.
 func StartAt(t testing.TB, location Location, env []string, args ...string) *Server {
 	t.Helper()
+	env = append([]string{"STEPWELL_DATA=" + location.Data}, env...)
 	if location.Database != "" {
 		env = append([]string{"STEPWELL_DATABASE=" + location.Database, "STEPWELL_SECRET_KEY=" + SecretKey}, env...)
 	}
@@ -101,7 +102,7 @@ func StartAt(t testing.TB, location Location, env []string, args ...string) *Ser
 		}
 	})
 	s.Restart()
-	token, err := s.Command("token", "create", "--role", "admin", "--data", s.Data).Output()
+	token, err := s.Command("token", "create", "--role", "admin").Output()
 	if err != nil {
 		t.Fatalf("create the admin token: %v", err)
 	}
@@ -127,7 +128,7 @@ func (s *Server) Restart() {
 	s.T.Helper()
 	s.Kill()
 	s.output = &output{}
-	process, exited := s.Command(append([]string{"serve", "--addr", s.addr, "--data", s.Data}, s.args...)...), make(chan struct{})
+	process, exited := s.Command(append([]string{"serve", "--addr", s.addr}, s.args...)...), make(chan struct{})
 	process.Stdout, process.Stderr = s.output, s.output
 	if err := process.Start(); err != nil {
 		s.T.Fatal(err)

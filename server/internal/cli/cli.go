@@ -28,11 +28,13 @@ func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)
 // Run runs the command and returns its exit status. Cancelling ctx interrupts it.
 func Run(ctx context.Context, p Process) int {
 	root := &cobra.Command{
-		Use:               "stepwell",
-		Short:             "Let AI agents operate your web app through its own declared actions",
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return p.applyEnvironment(cmd.Flags()) },
+		Use:           "stepwell",
+		Short:         "Let AI agents operate your web app through its own declared actions",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			return errors.Join(p.applyEnvironment(cmd.Flags()), checkLocation(cmd))
+		},
 	}
 	root.AddCommand(
 		serveCommand(p),

@@ -54,7 +54,7 @@ func serve(ctx context.Context, config node.Config, out io.Writer) error {
 }
 
 // greet prints where to go. The sign-in link is left out once there is an admin
-// token, so that a production log holds no way in.
+// token or single sign-on, so that a production log holds no way in.
 func greet(ctx context.Context, n *node.Node, out io.Writer) error {
 	text := fmt.Sprintf("Stepwell %s is listening on %s\n\n  Console  %s/\n", n.Version, n.ListenAddr(), n.Address)
 	if n.Demo {
@@ -64,7 +64,7 @@ func greet(ctx context.Context, n *node.Node, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if n.Demo || !hasAdmin {
+	if n.Demo || !hasAdmin && n.OIDC.Issuer == "" {
 		link, err := signInLink(auth.With(ctx, auth.System), n.Auth, n.Address)
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -29,6 +30,8 @@ func TestBadSettingsAreRefusedWithTheirCause(t *testing.T) {
 		{line: "serve --port 1", says: "see stepwell serve --help"},
 		{line: "serve", variable: "STEPWELL_DEMO", value: "maybe", says: `STEPWELL_DEMO: "maybe"`},
 		{line: "serve", variable: "STEPWELL_SECRET_KEY", value: "abc", says: "STEPWELL_SECRET_KEY: the secret key must be 64 hex digits"},
+		{line: "serve", variable: "STEPWELL_DATA", value: "postgres://u:hunter2@db/x", says: "--data takes a folder"},
+		{line: "restore monday.db --data " + t.TempDir(), variable: "STEPWELL_DATABASE", value: "postgres://", says: "unset one of them"},
 		{line: "token create", says: `"role" not set`},
 		{line: "token create --role root", says: "use viewer, operator"},
 		{line: "token create --role minter --app shop", says: `there is no app "shop"`},
@@ -41,10 +44,22 @@ func TestBadSettingsAreRefusedWithTheirCause(t *testing.T) {
 }
 
 func TestTokenCreatePrintsOnlyATokenThatARunningServerTakes(t *testing.T) {
-	s := nodetest.Start(t)
-	status, stdout, stderr := runWithEnv(t, "token create --role viewer --data "+s.Node.Data, map[string]string{"STEPWELL_DATA": t.TempDir(), "STEPWELL_DATABASE": s.Node.Database})
+	s := nodetest.Start(t, nodetest.SQLite)
+	status, stdout, stderr := runWithEnv(t, "token create --role viewer --data "+s.Node.Data, map[string]string{"STEPWELL_DATA": t.TempDir()})
 	if status != 0 || stderr != "" || strings.Count(stdout, "\n") != 1 {
 		t.Fatalf("got %d, %q and %q", status, stdout, stderr)
 	}
 	s.As(strings.TrimSpace(stdout)).Get("/api/receipts")
+}
+
+func TestALogHoldsNoSignInLinkBesideSingleSignOn(t *testing.T) {
+	s := nodetest.Start(t)
+	s.Do(http.MethodDelete, "/api/tokens/"+s.Get("/api/tokens").Field("value.0.id").Str, nil).Want(http.StatusNoContent)
+	for issuer, want := range map[string]bool{"": true, "https://login.example": false} {
+		var out strings.Builder
+		s.Node.OIDC.Issuer = issuer
+		if err := greet(t.Context(), s.Node, &out); err != nil || strings.Contains(out.String(), "/signin/") != want {
+			t.Errorf("with issuer %q it printed %q, %v", issuer, out.String(), err)
+		}
+	}
 }

@@ -48,8 +48,8 @@ func openPool(ctx context.Context, url string) (*pgxpool.Pool, error) {
 		return nil, errors.New("the database must be a URL such as postgres://user:password@host/name; for SQLite, name a folder with --data")
 	}
 	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		// The parser's own message may quote the password.
+	if err != nil || strings.Contains(config.ConnConfig.Database, "@") {
+		// The parser's own message may quote the password, and so would a name that began at a slash in it.
 		return nil, errors.New("the database URL cannot be read; check its port and options, and percent-encode any @ / ? # or % in its password")
 	}
 	if !strings.Contains(url, "pool_max_conns=") {

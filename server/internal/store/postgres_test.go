@@ -128,9 +128,10 @@ func TestABadURLIsExplainedWithoutItsPassword(t *testing.T) {
 	good, _ := url.Parse(pgtest.Database(t))
 	good.User = url.UserPassword("stepwell", "hunter2")
 	for address, want := range map[string]string{
-		"mysql://u:hunter2@127.0.0.1/x":     "postgres://",
-		"postgres://u:hunter2@127.0.0.1:x/": "cannot be read",
-		good.String():                       "password authentication failed",
+		"mysql://u:hunter2@127.0.0.1/x":                            "postgres://",
+		"postgres://u:hunter2@127.0.0.1:x/":                        "cannot be read",
+		"postgres://" + good.Host + "/hunter2@" + good.Host + "/x": "cannot be read",
+		good.String(): "password authentication failed",
 	} {
 		if _, err := Connect(t.Context(), address); !strings.Contains(fmt.Sprint(err), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s gave %v", address, err)
