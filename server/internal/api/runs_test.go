@@ -137,6 +137,18 @@ func TestAPageTokenReachesOnlyItsUsersQuestions(t *testing.T) {
 	wantField(t, boss.Do("POST", response, `{"value": "red"}`).Want(202), "answer.by", `"user:desk/boss"`)
 }
 
+func TestAUserWhoTakesATokensNameGetsNoneOfItsQuestions(t *testing.T) {
+	s := nodetest.Start(t)
+	s.PutApp("desk", "https://desk.example")
+	staff := s.As(s.Do("POST", "/api/tokens", `{"name": "finance", "role": "operator"}`).Want(201).Field("token").Str)
+	release(s, "ask", "1.0.0", strings.Replace(choosing, `"prompt"`, `"assignees": ["finance"], "prompt"`, 1))
+	_, response := park(s, "ask", `{"subject": {"app": "desk", "user": "ann"}}`)
+	namesake := s.As(s.PageToken("desk", "finance"))
+	wantField(t, namesake.Get("/api/inputs"), "value", "[]")
+	namesake.Do("POST", response, `{"value": "red"}`).Want(404)
+	wantField(t, staff.Do("POST", response, `{"value": "red"}`).Want(202), "answer.by", `"finance"`)
+}
+
 func TestCancelAndRetryOverHTTP(t *testing.T) {
 	s := nodetest.Start(t)
 	release(s, "ask", "1.0.0", choosing)

@@ -162,3 +162,14 @@ func (s *Service) HasAdmin(ctx context.Context) (found bool, err error) {
 		WHERE kind = 'api' AND role = 'admin' AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $1))`, store.Now()).Scan(&found)
 	return found, err
 }
+
+// APITokenNames returns every name that an API token has had, revoked and expired ones too.
+func APITokenNames(db store.Reader) (map[string]bool, error) {
+	names := map[string]bool{}
+	return names, db.Query(`SELECT DISTINCT name FROM tokens WHERE kind = 'api'`, nil, func(row store.Row) error {
+		var name string
+		err := row.Scan(&name)
+		names[name] = true
+		return err
+	})
+}

@@ -61,7 +61,10 @@ func findInput(db store.Reader, principal auth.Principal, runID, inputID string)
 	for at := input.RunID; err == nil && at != runID && input.RootRunID != runID; {
 		err = db.QueryRow(`SELECT parent_id FROM runs WHERE id = $1`, at).Scan(&at)
 	}
-	if errors.Is(err, store.ErrNoRows) || err == nil && principal.Scoped() && !slices.Contains(input.recipients(), principal.Subject) {
+	if err == nil && principal.Scoped() {
+		err = db.QueryRow(`SELECT input_id FROM input_recipients WHERE subject = $1 AND input_id = $2`, principal.Subject.String(), inputID).Scan(new(string))
+	}
+	if errors.Is(err, store.ErrNoRows) {
 		return input, fault.New(fault.NotFound, "run %s has no input request %q", runID, inputID)
 	}
 	return input, err

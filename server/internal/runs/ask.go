@@ -23,8 +23,8 @@ type Question struct {
 	Type    flows.InputType
 	Prompt  string
 	Options []string
-	// Assignees are the only ones who may answer, besides admins: users of the
-	// subject's app and tenant, or the names of API tokens. With none, the
+	// Assignees are the only ones who may answer, besides admins: the names of
+	// API tokens, or else users of the subject's app and tenant. With none, the
 	// subject and any operator may.
 	Assignees []string
 	// ExpiresIn is 7 days by default.
@@ -96,10 +96,14 @@ func (q Question) check() (details json.RawMessage, err error) {
 }
 
 func (e *Engine) insertInput(tx *store.Tx, input InputRequest) error {
+	recipients, err := input.recipients(tx)
+	if err != nil {
+		return err
+	}
 	event := newEvent(InputRequested, input.Step, input, nil)
-	_, err := tx.Exec(`INSERT INTO input_requests (id, run_id, step, status, request) VALUES ($1, $2, $3, 'open', $4)`,
+	_, err = tx.Exec(`INSERT INTO input_requests (id, run_id, step, status, request) VALUES ($1, $2, $3, 'open', $4)`,
 		input.ID, input.RunID, input.Step, event.Data)
-	for _, recipient := range input.recipients() {
+	for _, recipient := range recipients {
 		if err == nil {
 			_, err = tx.Exec(`INSERT INTO input_recipients (subject, input_id) VALUES ($1, $2) ON CONFLICT DO NOTHING`, recipient.String(), input.ID)
 		}
@@ -110,17 +114,20 @@ func (e *Engine) insertInput(tx *store.Tx, input InputRequest) error {
 	return e.appendThroughTree(tx, input.RunID, event)
 }
 
-// recipients are the users whose page and agent tokens reach the question.
-func (in InputRequest) recipients() []auth.Subject {
+// recipients are the users whose page and agent tokens reach the question. People may
+// choose their own names in an app, so a name that an API token has had is no user's.
+func (in InputRequest) recipients(db store.Reader) (users []auth.Subject, err error) {
 	if in.Subject.App == "" {
-		return nil
+		return nil, nil
 	}
 	if len(in.Assignees) == 0 {
-		return []auth.Subject{in.Subject}
+		return []auth.Subject{in.Subject}, nil
 	}
-	users := make([]auth.Subject, len(in.Assignees))
-	for i, name := range in.Assignees {
-		users[i] = auth.Subject{App: in.Subject.App, Tenant: in.Subject.Tenant, User: name}
+	staff, err := auth.APITokenNames(db)
+	for _, name := range in.Assignees {
+		if !staff[name] {
+			users = append(users, auth.Subject{App: in.Subject.App, Tenant: in.Subject.Tenant, User: name})
+		}
 	}
-	return users
+	return users, err
 }
