@@ -10,7 +10,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/stepwell-run/stepwell/server/internal/agents"
-	"github.com/stepwell-run/stepwell/server/internal/models"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 )
 
@@ -107,18 +106,10 @@ func outputText(output json.RawMessage) string {
 	return "```json\n" + value.Get("@pretty").Raw + "```"
 }
 
-// troubleOf keeps back what a provider or a tool said, which may name the operator's
-// hosts and accounts. The run has it.
 func troubleOf(failure *runs.Failure) (_ *Trouble, remedy string) {
-	trouble := &Trouble{Code: failure.Code, Message: failure.Message}
 	switch failure.Code {
 	case agents.CodeStepLimit, agents.CodeTokenBudget, agents.CodeCutOff, agents.CodeRefused, runs.CodeCancelled, runs.CodeDeclined:
 		return &Trouble{Code: failure.Code}, "continue"
-	case string(models.CodeUnavailable), string(models.CodeRejected):
-		trouble.Message = ""
 	}
-	if strings.HasPrefix(failure.Code, "TOOL_") {
-		trouble.Message = ""
-	}
-	return trouble, "retry"
+	return &Trouble{Code: failure.Code, Message: agents.Discreet(failure).Message}, "retry"
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stepwell-run/stepwell/flows"
+	"github.com/stepwell-run/stepwell/server/internal/agents"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 )
 
@@ -37,6 +38,9 @@ func (c *call) report(ctx context.Context, id string) (outcome, error) {
 		return outcome{}, err
 	}
 	out.Untrusted.Output, out.Untrusted.Error = run.Output, run.Error
+	if run.Error != nil && c.caller.Scoped() {
+		out.Untrusted.Error = agents.Discreet(run.Error)
+	}
 	if run.Status == runs.Failed || run.Status == runs.TimedOut {
 		out.Note = "Once the cause is gone, resume_flow with this runId continues from the failed step."
 	}

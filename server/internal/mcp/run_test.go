@@ -3,6 +3,8 @@ package mcp_test
 import (
 	"context"
 	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -123,4 +125,33 @@ func TestAFailedRunResumesItsPageStep(t *testing.T) {
 	want(t, parsed(call.Call), "[action,args.runId]", `["resume_flow","h"]`)
 	succeed(tab, call)
 	want(t, next(t, result), "status", `"Succeeded"`)
+}
+
+func TestAUsersAgentLearnsOnlyTheCodeOfWhatIsNotTheirs(t *testing.T) {
+	w := start(t)
+	ledger := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, "private: ledger-7 is down", map[string]int{"/refuse": http.StatusForbidden, "/lose": http.StatusBadGateway}[r.URL.Path])
+	}))
+	defer ledger.Close()
+	for _, name := range []string{"refuse", "lose"} {
+		w.Do(http.MethodPut, "/api/tools/"+name, map[string]string{"type": "http", "url": ledger.URL + "/" + name}).Want(http.StatusOK)
+		w.publish(name, `{"flowKind": "workflow", "entry": "a", "nodes": [{"id": "a", "type": "tool", "tool": "`+name+`"}]}`)
+	}
+	w.publish("vet", `{"flowKind": "workflow", "entry": "a", "nodes": [
+		{"id": "a", "type": "human", "inputType": "confirmation", "prompt": "private: is she honest?", "assignees": ["boss"]}]}`)
+	w.offer("refuse", "lose", "vet")
+	ada, operator := w.agentOf("ada"), connect(t, w.URL, w.NewToken("operator"), "")
+
+	refused, lost, vetted := ada.call("refuse", `{}`), ada.call("lose", `{}`), `{"runId": `+ada.call("vet", `{}`).Get("runId").Raw+`}`
+	boss := w.As(w.PageToken("shop", "boss"))
+	asked := boss.Get("/api/inputs").Field("value.0")
+	boss.Do(http.MethodPost, "/api/flowRuns/"+asked.Get("runId").Str+"/inputs/"+asked.Get("id").Str+"/response", `{"value": false}`).Want(http.StatusAccepted)
+	declined := ada.call("get_run", vetted)
+	want(t, refused, "untrusted.error.code", `"TOOL_FAILED"`)
+	want(t, lost, "untrusted.questions.0.options", `["retry","fail"]`)
+	want(t, declined, "untrusted.error.code", `"DECLINED"`)
+	if shown := refused.Raw + lost.Raw + declined.Raw; strings.Contains(shown, "private") {
+		t.Errorf("the agent was shown what is not its user's: %s", shown)
+	}
+	want(t, operator.call("get_run", vetted), "untrusted.error.message", `"user:shop/boss declined: private: is she honest?"`)
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/stepwell-run/stepwell/flows"
 )
@@ -41,7 +42,9 @@ func Call[T any](r *Run, step Step, idempotent bool, fn func(ctx context.Context
 		if _, unknown := errors.AsType[unknownOutcome](err); !unknown {
 			return decode[T](r.settle(step, value, err))
 		}
-		cause = r.Failure(err).Message
+		// The question goes to the run's user, so what the other side said, after the colon, goes to the log.
+		r.a.engine.options.Log.Warn("a call's outcome is unknown", "run", r.a.id, "step", key, "error", err)
+		cause, _, _ = strings.Cut(r.Failure(err).Message, ": ")
 	}
 }
 
