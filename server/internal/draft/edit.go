@@ -17,10 +17,12 @@ func (d *Draft) Apply(op, path, value string) error {
 		d.Selected = path
 		return nil
 	}
-	delete(d.Typed, yamlPath)
+	_, unread := d.Typed[yamlPath]
 	switch at := d.place(path); {
 	case op == "yaml":
 		d.readYAML(value)
+	case unread: // any other edit would write the YAML anew, over what was typed
+		return fault.New(fault.Conflict, "that change was not made, because the YAML cannot be read; correct it first, or undo your typing")
 	case op == "node":
 		d.addNode(value)
 	case op == "place":

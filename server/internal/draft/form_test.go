@@ -229,6 +229,21 @@ func TestARenamedNodeIsFollowedOnlyWhereItIsMeant(t *testing.T) {
 	}
 }
 
+func TestUnreadableYAMLOutlastsAGestureOnTheCanvas(t *testing.T) {
+	d := open(`{"flowKind":"workflow","entry":"a","nodes":[{"id":"a","type":"transform","value":1}]}`)
+	const typed = "name: f\ndescription: [an hour of work\n"
+	apply(t, d, "yaml", "", typed)
+	apply(t, d, "select", "definition.nodes[0]", "")
+	if err := d.Apply("place", "", `[{"x":1,"y":2}]`); err == nil {
+		t.Error("the node was moved")
+	}
+	if text, _, _ := d.Source("", nil); text != typed {
+		t.Errorf("the YAML is now %q", text)
+	}
+	apply(t, d, "yaml", "", strings.Replace(typed, "[", "", 1))
+	apply(t, d, "set", "description", "done")
+}
+
 func TestNoEditOfAnyDraftFails(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	values := []string{"", "1", "{", "null", "[1]", `{"a":1}`, "workflow", "page", "handoff", "orchestration", "human", "a", "name: [", "- 1", "definition: 5",
@@ -245,6 +260,7 @@ func TestNoEditOfAnyDraftFails(t *testing.T) {
 			if _, _, err := d.Source("", problems); err != nil || !json.Valid([]byte(d.JSON)) {
 				t.Fatalf("%s %s %q turned %s into %s: %v", op, path, value, before, d.JSON, err)
 			}
+			delete(d.Typed, yamlPath) // or most edits would be refused
 		}
 	}
 }
