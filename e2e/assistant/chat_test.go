@@ -167,9 +167,26 @@ func TestQuestionsOfThisAndOtherRunsAreAnsweredInThePanel(t *testing.T) {
 	p.click(".question .primary")
 	p.WaitUntil("!" + inPanel(".question .primary"))
 	p.click(".choices button")
-	p.shows("Noted.", "You answered: SO-1002")
+	p.shows("Noted.", "Answered: SO-1002")
 	agenttest.Holds(t, m.lastHeard().Last().Text, "SO-1002")
 	agenttest.Equal(t, s.Get("/api/flowRuns/"+run.Field("id").Str+"?wait=30s").Field("status").Str, "Succeeded")
+}
+
+func TestAQuestionForSomeoneElseIsWaitedForAndNotShown(t *testing.T) {
+	t.Parallel()
+	s := server.Start(t, "--demo")
+	lab := agenttest.New(s.Client, "openai")
+	lab.Flow("vet", `{"flowKind":"workflow","entry":"ask","nodes":[{"id":"ask","type":"human","inputType":"confirmation","prompt":"Is it fraud?","assignees":["boss"]}]}`)
+	lab.Put("/api/entries/help", `{"binding":{"kind":"flow","id":"vet"}}`)
+	s.Do(http.MethodPost, "/api/entries/help/publish", nil).Want(http.StatusOK)
+	lab.Put("/api/apps/demo/assistant", `{"entry":"help"}`)
+	p := openDesk(t, s)
+	p.say("refund me")
+	p.shows("Waiting for someone else")
+	asked := s.Get("/api/inputs").Field("value.0")
+	s.Do(http.MethodPost, "/api/flowRuns/"+asked.Get("runId").Str+"/inputs/"+asked.Get("id").Str+"/response", `{"value":false}`).Want(http.StatusAccepted)
+	p.shows("The answer was no")
+	agenttest.Equal(t, browser.Eval[bool](p.Tab, root+`.textContent.includes("fraud")`), false)
 }
 
 func TestAReloadWhileThePersonIsAskedNeverRunsTheFlowUnasked(t *testing.T) {

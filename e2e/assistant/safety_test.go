@@ -142,7 +142,7 @@ func TestAServerToolIsApprovedWithItsRealArgumentsAndARevokedTokenIsRenewed(t *t
 	s.server.Do(http.MethodPost, "/api/apps/shop/revocations", `{"user":"ada"}`).Want(http.StatusOK)
 	s.signIn("ada")
 	p.click(".question .primary")
-	p.shows("You answered: Yes", "Used pay", "Paid.")
+	p.shows("Answered: Yes", "Used pay", "Paid.")
 	agenttest.Equal(t, paid.Load(), 1)
 	agenttest.Equal(t, strings.Contains(browser.Eval[string](p.Tab, `JSON.stringify(document.querySelector("stepwell-assistant").assistant.state)`), "ledger"), false)
 }

@@ -117,6 +117,8 @@ function lastWith(handle: string, { messages, commands }: AssistantState): Recei
 function progressOf({ status, parts }: Message, { slow, offline }: AssistantState, words: PanelWords): string | false {
   if (offline) return words.offline;
   if (status === "WaitingForPage") return words.waitingForPage;
+  // Someone who has just answered sees their question close before the run goes on.
+  if (status === "WaitingForInput") return !parts.some(({ question }) => question) && words.waitingForOther;
   if (status !== "Pending" && status !== "Running" && status !== "Sleeping") return false;
   if (slow) return words.slow;
   return (
