@@ -47,6 +47,8 @@ type Resource struct {
 	RowsTitle, RowsHint, AddRow string
 	// Fixed is set for what the server's own configuration defines.
 	Fixed, Saved bool
+	// Earlier is set when the fields are those of an earlier generation.
+	Earlier bool
 
 	Changed     time.Time
 	ChangedBy   string
@@ -54,6 +56,14 @@ type Resource struct {
 	Actions     []ResourceAction
 	Result      *ResourceResult
 	Submissions []Work
+}
+
+// Stamp changes whenever the stored thing does. It is empty unless the fields show that thing.
+func (r Resource) Stamp() string {
+	if r.Earlier || r.Changed.IsZero() {
+		return ""
+	}
+	return r.Changed.UTC().Format(time.RFC3339Nano)
 }
 
 // ResourceFact is shown unless it has no text, as a link if it has a path.

@@ -61,7 +61,7 @@ func (c *Console) agent(r *http.Request) (_ templ.Component, err error) {
 		return templates.ResourcePage(page, templates.Form{}), err
 	}
 	var spec flows.AgentSpec
-	name, err := nameToSave(r, func(name string) (catalog.AgentRecord, error) { return c.Catalog.Agent(r.Context(), name, 0) })
+	name, err := nameToSave(r, page, func(name string) (catalog.AgentRecord, error) { return c.Catalog.Agent(r.Context(), name, 0) })
 	if err = together(err, all.decode(r, &spec)); err == nil {
 		_, err = c.Catalog.PutAgent(r.Context(), name, spec)
 	}
@@ -77,7 +77,7 @@ func (c *Console) describeAgent(r *http.Request, page *templates.Resource, all s
 		before := strconv.Itoa(agent.Generation - 1)
 		page.Facts = append(page.Facts, templates.ResourceFact{Name: "Before it", Text: "Generation " + before, Path: "/agents/" + page.Name, Query: []string{"generation", before}})
 	}
-	if generation > 0 {
+	if page.Earlier = generation > 0; page.Earlier {
 		page.Remark = "You are looking at one generation. Saving makes a new one, with what the form holds."
 	}
 	return err

@@ -67,7 +67,7 @@ func (c *Console) app(r *http.Request) (_ templ.Component, err error) {
 	if page.Fields = all.fields(stored); err != nil || !posted(r) {
 		return templates.ResourcePage(page, templates.Form{}), err
 	}
-	name, err := nameToSave(r, func(name string) (auth.App, error) { return c.Auth.App(r.Context(), name) })
+	name, err := nameToSave(r, page, func(name string) (auth.App, error) { return c.Auth.App(r.Context(), name) })
 	if err == nil {
 		err = c.saveApp(r, name, page.Chosen)
 	}

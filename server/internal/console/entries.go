@@ -140,7 +140,7 @@ func (c *Console) entry(r *http.Request) (templ.Component, error) {
 	}
 	object["fields"] = fields
 	var draft flows.Entry
-	name, err := nameToSave(r, func(name string) (catalog.EntryRecord, error) { return c.Catalog.Entry(r.Context(), name) })
+	name, err := nameToSave(r, page, func(name string) (catalog.EntryRecord, error) { return c.Catalog.Entry(r.Context(), name) })
 	if err = together(err, decodeObject(object, problems, &draft)); err == nil {
 		_, err = c.Catalog.PutEntry(r.Context(), name, draft)
 	}

@@ -89,7 +89,7 @@ func (c *Console) model(r *http.Request) (templ.Component, error) {
 		return templates.ResourcePage(page, templates.Form{}), err
 	}
 	var change models.ModelChange
-	name, err := nameToSave(r, func(name string) (models.ModelProfile, error) { return c.Models.Get(r.Context(), name) })
+	name, err := nameToSave(r, page, func(name string) (models.ModelProfile, error) { return c.Models.Get(r.Context(), name) })
 	if err = together(err, append(all, variantSetting(modelKind)).decode(r, &change)); err == nil {
 		if change.APIKey == nil && filter(r, "removeKey") != "" {
 			change.APIKey = new("")

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -8,6 +9,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/stepwell-run/stepwell/server/internal/auth"
+	"github.com/stepwell-run/stepwell/server/internal/fault"
 	"github.com/stepwell-run/stepwell/templates"
 )
 
@@ -34,6 +36,17 @@ func resourceAt(r *http.Request, kind templates.ResourceKind) templates.Resource
 func listOf[T any](r *http.Request, kind templates.ResourceKind, found []T, columns []string, row func(T) templates.ResourceRow) templ.Component {
 	rows, next := firstPage(viewsOf(found, row), func(row templates.ResourceRow) string { return row.Name })
 	return templates.ResourceList(kind, columns, rows, filter(r, "after") != "", next)
+}
+
+// checkSeen refuses a form that was opened before someone else saved. It refuses
+// once: the form that is shown again has seen that change.
+func checkSeen(r *http.Request, page templates.Resource) error {
+	if seen := r.PostFormValue("seen"); seen == "" || seen == page.Stamp() {
+		return nil
+	}
+	r.PostForm.Set("seen", page.Stamp())
+	return fault.New(fault.Stale, "not saved: %s has changed this %s since you opened it; open it in another tab to compare, or save again to replace their change",
+		cmp.Or(page.ChangedBy, "someone"), page.Noun)
 }
 
 // saved ends a post of a resource's form.

@@ -187,9 +187,9 @@ func (all settings) named(r *http.Request) settings {
 }
 
 // nameToSave is the name in the path, or else a typed one that is still free.
-func nameToSave[T any](r *http.Request, find func(name string) (T, error)) (string, error) {
-	if name := r.PathValue("name"); name != "" {
-		return name, nil
+func nameToSave[T any](r *http.Request, page templates.Resource, find func(name string) (T, error)) (string, error) {
+	if page.Name != "" {
+		return page.Name, checkSeen(r, page)
 	}
 	name := filter(r, "name")
 	problems := flows.CheckName(name).Under("name")

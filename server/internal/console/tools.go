@@ -91,7 +91,7 @@ func (c *Console) tool(r *http.Request) (templ.Component, error) {
 		return templates.ResourcePage(page, templates.Form{}), err
 	}
 	var change tools.ToolChange
-	name, err := nameToSave(r, func(name string) (tools.ToolEntry, error) { return c.Tools.Get(r.Context(), name) })
+	name, err := nameToSave(r, page, func(name string) (tools.ToolEntry, error) { return c.Tools.Get(r.Context(), name) })
 	if err = together(err, append(all, variantSetting(toolKind)).decode(r, &change)); err == nil {
 		change.Module, err = upload(r, "module")
 	}
