@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stepwell-run/stepwell/e2e/internal/browser"
+	"github.com/stepwell-run/stepwell/e2e/internal/server"
 	"github.com/stepwell-run/stepwell/internal/agenttest"
 	"github.com/stepwell-run/stepwell/internal/modeltest"
 )
