@@ -65,9 +65,7 @@ export function createAssistant(sw: Stepwell): Assistant {
   async function lookForQuestions(): Promise<void> {
     if (!link?.options.server || document.hidden) return;
     const asked = resets;
-    const open = await server.list<State.Question>("/api/inputs").catch(() => store.state.questions);
-    const own = new Set(store.state.messages.map(({ id }) => id));
-    const questions = open.filter(({ rootRunId }) => !own.has(rootRunId));
+    const questions = await server.list<State.Question>("/api/inputs").catch(() => store.state.questions);
     if (asked === resets && questions.length + store.state.questions.length > 0) store.update({ questions });
   }
 

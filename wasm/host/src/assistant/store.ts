@@ -46,6 +46,9 @@ export class Store {
   update(patch: Partial<AssistantState>): void {
     const state = { ...this.state, ...patch, conversationId: this.place.conversationId };
     state.busy = !state.messages.every(isOver) || state.commands.some(({ receipt }) => !receipt);
+    // A message shows its own questions, and may be loaded after they were listed.
+    const foreign = state.questions.filter(({ rootRunId }) => !state.messages.some(({ id }) => id === rootRunId));
+    if (foreign.length < state.questions.length) state.questions = foreign;
     this.state = state;
     for (const listener of this.listeners) listener(state);
   }
