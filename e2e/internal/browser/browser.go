@@ -28,6 +28,7 @@ var launch = sync.OnceValues(func() (context.Context, error) {
 		chromedp.WindowSize(1440, 900),
 		chromedp.WSURLReadTimeout(apitest.Patience),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium's sandbox refuses to run as root
+		chromedp.Flag("disable-gpu", true),             // an emulated one is slower than none
 		// Each window would otherwise start renderers for its address bar, at about a second each.
 		chromedp.Flag("disable-features", "Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton"),
 		// Hidden tabs are slowed down as they are for people.
