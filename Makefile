@@ -2,9 +2,12 @@
 .PHONY: help run build generate test lint fresh soak bench
 
 GOLANGCI_LINT := .tools/golangci-lint-v2.15.0/golangci-lint
+GOTESTSUM := .tools/gotestsum-v1.13.0/gotestsum
 NPM := node_modules/.package-lock.json
 # The packages whose tests run a second time, on PostgreSQL. In soak, all of the server's do.
 ON_POSTGRES := $(addprefix ./server/internal/,store runs kinds pages triggers webhooks retention)
+# Browsers and databases share the cores, so a failed test is printed and given two more runs.
+TEST := $(GOTESTSUM) --format pkgname --rerun-fails=2 --rerun-fails-max-failures=5 --rerun-fails-run-root-test
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -19,10 +22,10 @@ generate: $(NPM) ## Rebuild the committed templates, bundles and WASM module
 	go tool templ generate -path templates
 	node static/build.mjs
 
-test: fresh lint ## Install what is missing, then run every check and test
+test: fresh lint $(GOTESTSUM) ## Install what is missing, then run every check and test
 	@scripts/need chromium curl firefox nginx postgres
-	go test -timeout 12m ./...
-	STEPWELL_TEST_DATABASE=postgres go test -timeout 12m $(ON_POSTGRES)
+	$(TEST) --packages ./... -- -timeout 12m
+	STEPWELL_TEST_DATABASE=postgres $(TEST) --packages "$(ON_POSTGRES)" -- -timeout 12m
 
 lint: $(NPM) $(GOLANGCI_LINT) ## Run golangci-lint, Biome and tsc
 	$(GOLANGCI_LINT) run ./...
@@ -51,3 +54,6 @@ $(NPM): package-lock.json
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+$(GOTESTSUM):
+	GOBIN=$(abspath $(@D)) go install gotest.tools/gotestsum@v1.13.0

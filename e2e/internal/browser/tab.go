@@ -159,7 +159,7 @@ func (tab *Tab) ClickElement(expression string) {
 	tab.WaitUntil("(" + expression + ").getBoundingClientRect().width")
 	at := Eval[[2]float64](tab, `(e => {
 		e.scrollIntoView({ block: "nearest", behavior: "instant" });
-		const box = e.getBoundingClientRect();
+		const [box] = e.getClientRects(); // a link that wraps has a gap in the middle of its bounds
 		return [box.x + box.width / 2, box.y + box.height / 2];
 	})(`+expression+`)`)
 	must(tab, "click "+expression, chromedp.MouseClickXY(at[0], at[1]))
