@@ -22,7 +22,9 @@ export async function memory(stage) {
     await page.evaluate((range) => callRows(...range), [count, from]);
     await devtools.send("HeapProfiler.collectGarbage");
     const { usedSize } = await devtools.send("Runtime.getHeapUsage");
-    return (usedSize + (await page.evaluate(() => moduleMemory.buffer.byteLength))) / 1e6;
+    const module = await page.evaluate(() => moduleMemory.buffer.byteLength);
+    console.error(`after ${from + count} calls: module ${module} bytes, JavaScript ${usedSize} bytes`);
+    return (usedSize + module) / 1e6;
   };
   const early = await megabytesAfter(calls / 10, 0);
   const late = await megabytesAfter(calls - calls / 10, calls / 10);

@@ -130,6 +130,7 @@ func TestConsoleSnippetsLeadToAFirstReceipt(t *testing.T) {
 	s := server.Start(t)
 	console := browser.Open(t, s.SignInURL)
 	press(t, console, "Receipts")
+	console.WaitUntil(`location.pathname === "/receipts" && document.readyState === "complete"`)
 	snippets := browser.Eval[[]string](console, `[...document.querySelectorAll(".start pre")].map((e) => e.textContent)`)
 	app := httptest.NewUnstartedServer(nil)
 	defer app.Close()

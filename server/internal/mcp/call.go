@@ -46,7 +46,7 @@ func (c *call) dispatch(ctx context.Context, name string, arguments json.RawMess
 	known, err := c.resolve()
 	if err == nil && known[name] == (target{}) && c.caller.Scoped() {
 		// The client may have listed the tool before its tab closed or began to reload.
-		if _, err = c.findTab(ctx, ""); err == nil {
+		if _, err = c.findTab(ctx, name); err == nil {
 			known, err = c.resolve()
 		}
 	}

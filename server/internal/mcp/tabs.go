@@ -40,7 +40,8 @@ func (c *call) findTab(ctx context.Context, action string) (pages.Tab, error) {
 	defer cancel()
 	for over := time.After(c.TabGrace); ; {
 		tabs := slices.DeleteFunc(c.tabs(), func(tab pages.Tab) bool { return c.tab != "" && tab.ID != c.tab })
-		if len(tabs) > 0 {
+		// A tab that has just connected has not said yet what it offers.
+		if slices.ContainsFunc(tabs, func(tab pages.Tab) bool { return action == "" || len(tab.Catalogue.Tools) > 0 }) {
 			return bestFor(action, tabs), nil
 		}
 		select {
@@ -48,6 +49,9 @@ func (c *call) findTab(ctx context.Context, action string) (pages.Tab, error) {
 		case <-ctx.Done():
 			return pages.Tab{}, errNoTab
 		case <-over:
+			if len(tabs) > 0 {
+				return bestFor(action, tabs), nil
+			}
 			if c.tab != "" {
 				return pages.Tab{}, fault.New(fault.NotFound, "the person has no tab %.100q open; describe_page lists their tabs", c.tab)
 			}
