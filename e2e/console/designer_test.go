@@ -52,7 +52,9 @@ func TestABranchingWorkflowIsBuiltPublishedAndAnswered(t *testing.T) {
 	d.WaitText("No problems")
 	inspect(t, console, "designer")
 
+	console.Run(`window.inDesigner = true`) // it shows the same text as the next page
 	press(t, console, "Publish…")
+	console.WaitUntil(`!window.inDesigner && document.readyState === "complete"`)
 	console.WaitText("Refund ${nodes.amount.output}?") // the expression followed its node's new id
 	inspect(t, console, "publish")
 	press(t, console, "Publish")
