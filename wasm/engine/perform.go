@@ -93,6 +93,7 @@ func (o *operation) runSteps(s *step) *failure {
 		}
 	}
 	s.Effect = page.Unknown
+	o.journal.touch(s)
 	return o.verify(s, s.flow, page.Dispatched)
 }
 

@@ -160,3 +160,14 @@ func TestFullStorageIsReportedAndFlowsStillRun(t *testing.T) {
 		contains(t, r.Notes[0], "QuotaExceededError")
 	})
 }
+
+func TestAReloadWhileAFlowWaitsForItsOwnClaimLeavesItUnknown(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		tab := b.open()
+		tab.action("a", `{}`)
+		tab.flow("f", `{"steps":[{"action":"a"}],"expect":{"check":"never"}}`)
+		tab.start(callOf("f", nil))
+		b.pass(500)
+		want(t, tab.reload().receipts[0], "INTERRUPTED(unknown): done", "may or may not have taken effect")
+	})
+}
