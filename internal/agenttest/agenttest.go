@@ -184,6 +184,14 @@ func (r Run) Has(path, want string) Run {
 	return r
 }
 
+// Err returns the code and message of the run's failure, and nil if it has none.
+func (r Run) Err() error {
+	if !r.Field("error").Exists() {
+		return nil
+	}
+	return fmt.Errorf("%s %s", r.Field("error.code"), r.Field("error.message"))
+}
+
 // Fails fails the test unless the run failed with this code, and a message that holds says.
 func (r Run) Fails(code, says string) Run {
 	r.lab.T.Helper()

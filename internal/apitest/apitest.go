@@ -5,8 +5,10 @@ package apitest
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -48,8 +50,8 @@ type Response struct {
 	request string
 }
 
-// Do sends a request. A string or []byte body goes as it is, and any other but
-// nil as JSON. Headers are pairs of name and value.
+// Do sends a request. A string, []byte or io.Reader body goes as it is, and any other
+// but nil as JSON. Headers are pairs of name and value.
 func (c Client) Do(method, path string, body any, headers ...string) Response {
 	c.T.Helper()
 	response, err := c.Try(method, path, body, headers...)
@@ -61,11 +63,11 @@ func (c Client) Do(method, path string, body any, headers ...string) Response {
 
 // Try is Do for a server that may be down, and for goroutines other than the test's.
 func (c Client) Try(method, path string, body any, headers ...string) (Response, error) {
-	data, err := encode(body)
+	content, err := encode(body)
 	if err != nil {
 		return Response{}, err
 	}
-	request, err := http.NewRequest(method, c.URL+path, bytes.NewReader(data))
+	request, err := http.NewRequest(method, c.URL+path, content)
 	if err != nil {
 		return Response{}, err
 	}
@@ -83,20 +85,23 @@ func (c Client) Try(method, path string, body any, headers ...string) (Response,
 		return Response{}, err
 	}
 	defer response.Body.Close()
-	data, err = io.ReadAll(response.Body)
+	data, err := io.ReadAll(response.Body)
 	return Response{response.StatusCode, response.Header, data, c.T, method + " " + path}, err
 }
 
-func encode(body any) ([]byte, error) {
+func encode(body any) (io.Reader, error) {
 	switch body := body.(type) {
 	case nil:
 		return nil, nil
 	case string:
-		return []byte(body), nil
+		return strings.NewReader(body), nil
 	case []byte:
+		return bytes.NewReader(body), nil
+	case io.Reader:
 		return body, nil
 	}
-	return json.Marshal(body)
+	data, err := json.Marshal(body)
+	return bytes.NewReader(data), err
 }
 
 // Get sends a GET that must answer 200.
@@ -130,6 +135,14 @@ func (r Response) Want(status int) Response {
 		r.t.Fatalf("%s answered %d, want %d: %s", r.request, r.Status, status, r.Body)
 	}
 	return r
+}
+
+// Err returns the status and body of a refusal, and nil for any other response.
+func (r Response) Err() error {
+	if r.Status < http.StatusBadRequest {
+		return nil
+	}
+	return fmt.Errorf("%d %s", r.Status, r.Body)
 }
 
 // Field returns part of a JSON body by its gjson path, such as "value.0.id" or "value.#".

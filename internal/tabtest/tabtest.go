@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -28,7 +29,14 @@ type Tab struct {
 // Dial opens a socket to the server at url, and says nothing.
 func Dial(t testing.TB, url, origin string) *Tab {
 	t.Helper()
-	conn, _, err := websocket.Dial(t.Context(), url+wire.Path, &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}})
+	return DialWith(apitest.Client{T: t, URL: url}, origin)
+}
+
+// DialWith is Dial through a client's transport.
+func DialWith(c apitest.Client, origin string) *Tab {
+	t := c.T
+	t.Helper()
+	conn, _, err := websocket.Dial(t.Context(), c.URL+wire.Path, &websocket.DialOptions{HTTPClient: c.HTTP, HTTPHeader: http.Header{"Origin": {origin}}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,6 +76,24 @@ func (tab *Tab) Send(v any) {
 	tab.t.Helper()
 	if err := wsjson.Write(tab.t.Context(), tab.Conn, v); err != nil {
 		tab.t.Fatal(err)
+	}
+}
+
+// Try sends a frame as it is, and then a ping. It returns nil on the pong, or else the
+// code and reason with which the server closed the socket.
+func (tab *Tab) Try(frame string) error {
+	for _, text := range []string{frame, `{"type":"ping"}`} {
+		_ = tab.Conn.Write(tab.t.Context(), websocket.MessageText, []byte(text)) // reading tells why it failed
+	}
+	for {
+		m, err := tab.Read()
+		if closed, ok := errors.AsType[websocket.CloseError](err); ok {
+			return fmt.Errorf("%d %s", int(closed.Code), closed.Reason)
+		} else if m.Type == wire.Reject {
+			return errors.New("rejected: " + m.Reason)
+		} else if err != nil || m.Type == wire.Pong {
+			return err
+		}
 	}
 }
 

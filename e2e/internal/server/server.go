@@ -55,6 +55,8 @@ type Server struct {
 	Location
 	// SignInURL is the one-time link that the process printed, if it printed one.
 	SignInURL string
+	// Under is a program, with its arguments, that runs each later command, such as prlimit.
+	Under []string
 
 	addr    string
 	env     []string
@@ -112,7 +114,8 @@ func StartAt(t testing.TB, location Location, env []string, args ...string) *Ser
 
 // Command prepares a stepwell command that calls this server as its admin.
 func (s *Server) Command(args ...string) *exec.Cmd {
-	cmd := exec.Command(Binary(s.T), args...)
+	line := slices.Concat(s.Under, []string{Binary(s.T)}, args)
+	cmd := exec.Command(line[0], line[1:]...)
 	cmd.Env = append(slices.Clone(s.env), "STEPWELL_URL="+s.URL, "STEPWELL_TOKEN="+s.Token)
 	return cmd
 }

@@ -52,7 +52,10 @@ func listen(config Config) (net.Listener, Address, error) {
 	if config.Demo && (!auth.IsLoopback(host) || public.Origin != "" && !public.isLoopback()) {
 		return nil, Address{}, errors.New("the demo gives a token to anyone who asks, so --demo needs a loopback --addr and --public-url, such as 127.0.0.1:8420")
 	}
-	listener, err := net.Listen("tcp", config.Addr)
+	if config.Listen == nil {
+		config.Listen = net.Listen
+	}
+	listener, err := config.Listen("tcp", config.Addr)
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return nil, Address{}, fmt.Errorf("%s is in use; stop what is listening there, or choose another --addr", config.Addr)
 	} else if err != nil {

@@ -26,6 +26,8 @@ type Config struct {
 	Log       *slog.Logger
 	// Getenv reads the settings that have no flag, such as keys.
 	Getenv func(string) string
+	// Listen binds Addr. It is net.Listen by default.
+	Listen func(network, address string) (net.Listener, error)
 	Operations
 }
 
@@ -61,7 +63,7 @@ func (n *Node) serve(handler http.Handler) {
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
+		MaxHeaderBytes:    64<<10 - 4096, // net/http allows 4,096 bytes more
 		ErrorLog:          slog.NewLogLogger(n.Log.Handler(), slog.LevelError),
 	}
 	stopped := make(chan struct{})

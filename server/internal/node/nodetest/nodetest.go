@@ -4,9 +4,12 @@ package nodetest
 import (
 	"cmp"
 	"log/slog"
+	"net"
+	"net/http"
 	"testing"
 
 	"github.com/stepwell-run/stepwell/internal/apitest"
+	"github.com/stepwell-run/stepwell/internal/memnet"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/node"
 	"github.com/stepwell-run/stepwell/server/internal/store/storetest"
@@ -51,6 +54,33 @@ func Start(t testing.TB, options ...func(*node.Config)) *Server {
 	}
 	s.Client = apitest.NewClient(t, "http://"+s.Node.ListenAddr(), admin.Secret)
 	return s
+}
+
+// StartInMemory is Start for a test inside a bubble of testing/synctest. The server is
+// on SQLite, only its own client reaches it, and that client waits for any time.
+func StartInMemory(t testing.TB, options ...func(*node.Config)) *Server {
+	t.Helper()
+	listener := memnet.Listen()
+	s := Start(t, append(options, SQLite, func(config *node.Config) {
+		config.Listen = func(string, string) (net.Listener, error) { return listener, nil }
+	})...)
+	s.HTTP.Transport, s.HTTP.Timeout = listener.Transport(), 0
+	return s
+}
+
+// Dial opens a bare connection, as the server's client would.
+func (s *Server) Dial() net.Conn {
+	s.T.Helper()
+	dial := s.HTTP.Transport.(*http.Transport).DialContext
+	if dial == nil {
+		dial = new(net.Dialer).DialContext
+	}
+	conn, err := dial(s.T.Context(), "tcp", s.Node.ListenAddr())
+	if err != nil {
+		s.T.Fatal(err)
+	}
+	s.T.Cleanup(func() { _ = conn.Close() })
+	return conn
 }
 
 // Demo is the option that turns the demo on.
