@@ -181,9 +181,7 @@ func (tab *Tab) Resize(width, height int64) {
 func (tab *Tab) PreferScheme(scheme string) {
 	tab.t.Helper()
 	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
-	if _, err := chromedp.Call(tab.Context, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}); err != nil {
-		tab.t.Fatal(err)
-	}
+	call(tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
 }
 
 // Screenshot saves the whole page as a PNG file.

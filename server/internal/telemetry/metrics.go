@@ -4,6 +4,7 @@ package telemetry
 
 import (
 	"net/http"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -31,7 +32,8 @@ type Metrics struct {
 // NewMetrics starts counting the engine's runs.
 func NewMetrics(db *store.Store, engine *runs.Engine, tabs func() int) *Metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), backlog{db})
+	liveHeap := collectors.WithGoCollectorRuntimeMetrics(collectors.GoRuntimeMetricsRule{Matcher: regexp.MustCompile(`^/gc/heap/live:`)})
+	registry.MustRegister(collectors.NewGoCollector(liveHeap), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), backlog{db})
 	add := promauto.With(registry)
 	histogram := func(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
 		return add.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, labels)
