@@ -52,6 +52,7 @@ func Run(ctx context.Context, p Process) int {
 		doctorCommand(),
 		versionCommand(),
 	)
+	p.addCompletions(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})

@@ -77,6 +77,15 @@ func (r *Resource) String() string {
 
 func key(kind, name string) string { return strings.ToLower(kind) + " " + name }
 
+// Routes gives the route that lists each kind, by the kind's name in lower case.
+func Routes() map[string]string {
+	routes := map[string]string{}
+	for _, k := range kinds {
+		routes[strings.ToLower(k.name)] = k.route
+	}
+	return routes
+}
+
 func kindNames() []string {
 	names := make([]string, len(kinds))
 	for i, k := range kinds {
