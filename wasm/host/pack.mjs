@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { brotliDecompressSync } from "node:zlib";
+import { runtimeLicenses } from "../../scripts/licenses.mjs";
 import { bundle, compileEngine, engineName, runtimeScripts } from "../../static/runtime.mjs";
 
 process.chdir(join(import.meta.dirname, "../.."));
@@ -31,6 +32,7 @@ const engineInScript = {
 
 const files = [
   [join(dist, engineFile), engine],
+  [join(dist, "THIRD_PARTY_LICENSES"), await runtimeLicenses()],
   ...(await runtimeScripts(dist, `./${engineFile}`)),
   ...(await runtimeScripts(join(dist, "development"), "", [engineInScript])),
   ...(await bundle({

@@ -19,8 +19,14 @@ func versionCommand() *cobra.Command {
 	}
 }
 
-// version is the module's, which the Go tools take from the tag or the commit.
+// release is set by the Makefile.
+var release string
+
+// version is the release, or else the module's, which the Go tools take from the tag or the commit.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
