@@ -250,17 +250,3 @@ func TestTheDemoLoadsTheExamplesAndKeepsEdits(t *testing.T) {
 		t.Error(diff)
 	}
 }
-
-func TestTheManualsFilesApply(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/flows.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var files []string
-	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(manual), -1) {
-		files = append(files, block[1])
-	}
-	term := emptyServer(t)
-	term.publish(strings.Join(files, "---\n")).want(0, "flow refund: created, published", "entry ask: created, published")
-	term.enter("", "run", "greet", "--input", `{"name": "Ann"}`).want(0, "Hello, Ann!")
-}

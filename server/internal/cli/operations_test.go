@@ -12,7 +12,7 @@ import (
 )
 
 func TestTheManualsTriggerAndWebhookApplyAndExportWithoutSecrets(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/triggers.md")
+	manual, err := os.ReadFile("../../../docs/runs.md")
 	if err != nil {
 		t.Fatal(err)
 	}

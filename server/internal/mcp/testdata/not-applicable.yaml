@@ -1,4 +1,4 @@
-# The conformance scenarios that do not apply; docs/mcp.md gives the reasons.
+# The conformance scenarios that do not apply; docs/assistant.md gives the reasons.
 # The suite fails if any other one fails, or if one of these passes.
 server:
   - tools-call-image
