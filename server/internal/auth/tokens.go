@@ -18,8 +18,9 @@ import (
 // Service keeps tokens, apps and the audit record. Its methods record the
 // context's principal; checking that principal's role is the caller's job.
 type Service struct {
-	db  *store.Store
-	bus bus.Bus
+	lookups lookups
+	db      *store.Store
+	bus     bus.Bus
 }
 
 // NewService returns a Service that announces revocations and app changes on b.
@@ -89,11 +90,21 @@ func Bearer(header string) (secret string, ok bool) {
 // Authenticate returns the live token that has this secret and is of one of the
 // kinds. It reads the database each time, so a revocation holds at once.
 func (s *Service) Authenticate(ctx context.Context, secret string, kinds ...Kind) (Token, error) {
-	return authenticate(s.db.Read(ctx), secret, kinds...)
+	hashed := hash(secret)
+	t, err := s.lookups.do(hashed, func() (Token, error) { return readToken(s.db.Read(ctx), hashed) })
+	return checkToken(t, err, kinds)
 }
 
 func authenticate(r store.Reader, secret string, kinds ...Kind) (Token, error) {
-	t, err := scanToken(r.QueryRow(`SELECT `+tokenColumns+` FROM tokens WHERE hash = $1`, hash(secret)))
+	t, err := readToken(r, hash(secret))
+	return checkToken(t, err, kinds)
+}
+
+func readToken(r store.Reader, hashed string) (Token, error) {
+	return scanToken(r.QueryRow(`SELECT `+tokenColumns+` FROM tokens WHERE hash = $1`, hashed))
+}
+
+func checkToken(t Token, err error, kinds []Kind) (Token, error) {
 	switch {
 	case errors.Is(err, store.ErrNoRows):
 		return Token{}, ErrUnknownToken
