@@ -44,6 +44,7 @@ type lifecycle struct {
 // Start opens the data folder and serves until Close. When it returns, requests
 // are being answered.
 func Start(ctx context.Context, config Config) (*Node, error) {
+	keepBallast()
 	listener, address, err := listen(config)
 	if err != nil {
 		return nil, err
