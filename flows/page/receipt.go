@@ -1,11 +1,15 @@
 package page
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"strconv"
+)
 
 // A Receipt says what one execution or resume really did.
 type Receipt struct {
 	OK bool `json:"ok"`
-	// ID is random, and new for each execution and each resume.
+	// ID cannot be guessed, and is new for each execution and each resume.
 	ID     string `json:"id"`
 	Action string `json:"action"`
 	// Args are the arguments, with secrets redacted and long values clipped.
@@ -29,6 +33,12 @@ type Receipt struct {
 	// Notes are things worth knowing that did not fail it.
 	Notes []string `json:"notes,omitempty"`
 	Error *Failure `json:"error,omitempty"`
+}
+
+// NewReceiptID returns a time in Unix milliseconds and 128 random bits. The time comes
+// first so that a server adds each receipt near the end of its index.
+func NewReceiptID(at int64) string {
+	return "rcpt_" + strconv.FormatInt(at, 36) + strconv.FormatUint(rand.Uint64(), 36) + strconv.FormatUint(rand.Uint64(), 36)
 }
 
 // An Approval records one time that the person's consent was needed.

@@ -43,7 +43,7 @@ type operation struct {
 }
 
 func (t *task) newOperation(c *call) *operation {
-	o := &operation{task: t, call: c, owner: c.account, id: newID("rcpt"), started: t.now}
+	o := &operation{task: t, call: c, owner: c.account, id: page.NewReceiptID(int64(t.now)), started: t.now}
 	o.run = newRun(newID("run"), c.Action, c.Args)
 	o.changes.State = map[string]page.Change{}
 	o.conceal(t.called(c), c.Args)
