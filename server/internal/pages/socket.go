@@ -1,11 +1,13 @@
 package pages
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"sync"
@@ -35,8 +37,8 @@ type socket struct {
 	origin string
 	tab    Tab // only the reading goroutine changes it
 
-	// Each timer ends ctx, and with it the connection. A context for every frame would cost more.
-	ctx            context.Context
+	// Each timer closes the transport. A context on every frame would cost more.
+	transport      net.Conn
 	silence, stall *time.Timer
 
 	outgoing pump[[]byte]
@@ -51,12 +53,13 @@ type socket struct {
 // ServeHTTP accepts a tab's socket. Its origin and token are checked after the
 // upgrade, because a script can read why a socket closed but not why it never opened.
 func (h *Hub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
+	upgrade := &upgrade{ResponseWriter: w}
+	conn, err := websocket.Accept(upgrade, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
 		return // Accept has answered
 	}
 	conn.SetReadLimit(-1) // read has its own limit, with a close code that tabs know
-	s := &socket{hub: h, conn: conn, origin: r.Header.Get("Origin"), closed: make(chan struct{})}
+	s := &socket{hub: h, conn: conn, transport: upgrade.transport, origin: r.Header.Get("Origin"), closed: make(chan struct{})}
 	s.outgoing.handle = s.write
 
 	h.mu.Lock()
@@ -69,10 +72,21 @@ func (h *Hub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.running.Go(s.run) // returning lets go of the request and its stack
 }
 
+// An upgrade keeps the connection that a websocket takes over.
+type upgrade struct {
+	http.ResponseWriter
+	transport net.Conn
+}
+
+func (u *upgrade) Hijack() (_ net.Conn, buffers *bufio.ReadWriter, err error) {
+	u.transport, buffers, err = http.NewResponseController(u.ResponseWriter).Hijack()
+	return u.transport, buffers, err
+}
+
 func (s *socket) run() {
-	ctx, cutOff := context.WithCancel(s.hub.ctx)
-	defer cutOff()
-	s.ctx, s.silence, s.stall = ctx, time.AfterFunc(helloTimeout, cutOff), time.AfterFunc(writeTimeout, cutOff)
+	cutOff := func() { _ = s.transport.Close() } // whoever reads or writes next finds out
+	defer context.AfterFunc(s.hub.ctx, cutOff)()
+	s.silence, s.stall = time.AfterFunc(helloTimeout, cutOff), time.AfterFunc(writeTimeout, cutOff)
 	s.stall.Stop()
 	defer s.silence.Stop()
 	s.fail(s.converse())
@@ -88,7 +102,7 @@ var errGone = errors.New("the connection is over")
 
 func (s *socket) read(limit int, patience time.Duration) (m wire.Message, frame []byte, err error) {
 	s.silence.Reset(patience)
-	kind, reader, err := s.conn.Reader(s.ctx)
+	kind, reader, err := s.conn.Reader(context.Background())
 	if err == nil {
 		frame, err = readFrame(io.LimitReader(reader, int64(limit)+1))
 	}
@@ -131,7 +145,7 @@ func (s *socket) write(frames [][]byte) {
 	s.stall.Reset(writeTimeout)
 	defer s.stall.Stop()
 	for _, frame := range frames {
-		if s.conn.Write(s.ctx, websocket.MessageText, frame) != nil {
+		if s.conn.Write(context.Background(), websocket.MessageText, frame) != nil {
 			s.fail(errGone)
 			return
 		}
