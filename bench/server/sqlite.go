@@ -121,9 +121,8 @@ func (s *stepwell) runFiveSteps(ctx context.Context, n int) error {
 	if err != nil {
 		return err
 	}
-	last, err := s.Runs.History(ctx, run.ID, run.LastEventID-1, 1)
-	if err == nil && string(last[0].Value) != counted(n+5) {
-		err = fmt.Errorf("run %s is %s with %s for %d", run.ID, run.Status, last[0].Value, n)
+	if run, err = s.Runs.Detail(ctx, run); err == nil && string(run.Output) != counted(n+5) {
+		err = fmt.Errorf("run %s is %s with %s for %d", run.ID, run.Status, run.Output, n)
 	}
 	return err
 }

@@ -1,16 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
-	"path/filepath"
-	"sync/atomic"
-	"time"
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
@@ -20,22 +14,9 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 )
 
-func init() {
-	rows["receipts"] = receiptRate
-	rows["idle-tabs"] = idleTabs
-}
+func init() { rows["idle-tabs"] = idleTabs }
 
 const tabOrigin = "https://app.example.com"
-
-// orderReceipt is a receipt of the four-step order flow, with a place for its id.
-const orderReceipt = `{"ok":true,"id":"%s","action":"update_order_note","args":{"note":"Leave at the side door","orderId":"SO-1002"},` +
-	`"kind":"write","at":1798885000000,"ms":4.1,"approvals":[{"action":"update_order_note","kind":"write","answer":"granted"}],` +
-	`"flow":{"completed":4,"total":4,"steps":[` +
-	`{"index":1,"action":"filter_all","desc":"Show all orders","status":"done","effect":"dispatched","ms":0.7},` +
-	`{"index":2,"action":"open_order@SO-1002","desc":"Open the order","status":"done","effect":"dispatched","ms":0.9},` +
-	`{"index":3,"action":"note_input","desc":"Type the note","args":{"text":"Leave at the side door"},"status":"done","effect":"verified","ms":1.1},` +
-	`{"index":4,"action":"save_note","desc":"Save the note","status":"done","effect":"verified","ms":1.2}]},` +
-	`"changed":{"observed":true,"records":{"updated":{"SO-1002":{"note":{"old":"","new":"Leave at the side door"}}}},"state":{},"actions":{},"page":{}}}`
 
 // connectTabs opens one tab for each of count users, with a catalogue of 20 actions.
 func (s client) connectTabs(ctx context.Context, count int) (chan *websocket.Conn, error) {
@@ -77,74 +58,6 @@ func awaitFrame(ctx context.Context, conn *websocket.Conn, kind wire.Type) error
 			return err
 		}
 	}
-}
-
-// receiptRate has each of 1,000 tabs wait for one acknowledgement before it sends
-// its next receipt. The peer has no sockets, no parsing and no indexes.
-func receiptRate(ctx context.Context, dir string) ([]line, error) {
-	const sockets = 1000
-	s, err := startStepwell(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	defer s.Close()
-	tabs, err := s.connectTabs(ctx, sockets)
-	if err != nil {
-		return nil, err
-	}
-	var acked atomic.Int64
-	ours := func(int) error {
-		conn := <-tabs
-		defer func() { tabs <- conn }()
-		id := fmt.Sprintf("rcpt_%x", rand.Uint64())
-		if err := conn.Write(ctx, websocket.MessageText, fmt.Appendf(nil, `{"type":"receipt","id":"%s","receipt":`+orderReceipt+`}`, id, id)); err != nil {
-			return err
-		}
-		acked.Add(1)
-		// The tabs share the server's cores, so they do as little as they can.
-		for {
-			if _, frame, err := conn.Read(ctx); err != nil || string(frame) == `{"type":"ack","ids":["`+id+`"]}` {
-				return err
-			} else if bytes.Contains(frame, []byte(id)) {
-				return fmt.Errorf("a receipt was answered with %s", frame)
-			}
-		}
-	}
-	bare, err := bareInserts(dir)
-	if err != nil {
-		return nil, err
-	}
-	var rates [2][]float64
-	for range 5 {
-		for i, work := range []func(int) error{ours, bare} {
-			sample, err := load([]int{sockets, 1}[i], time.Second, work)
-			if err != nil {
-				return nil, err
-			}
-			rates[i] = append(rates[i], sample.perSecond)
-		}
-	}
-	var stored int64
-	if err := s.DB.Read(ctx).QueryRow(`SELECT count(*) FROM receipts`).Scan(&stored); err != nil || stored != acked.Load() {
-		return nil, errors.Join(err, fmt.Errorf("%d receipts were acknowledged and %d stored", acked.Load(), stored))
-	}
-	rate, peer := median(rates[0]), median(rates[1])
-	return []line{{
-		Work: "Receipts acknowledged, 1,000 sockets", Ours: fmt.Sprintf("%.0f/s", rate), Peer: fmt.Sprintf("a commit per insert %.0f/s", peer),
-		Ratio: fmt.Sprintf("%.1fx", rate/peer), Target: "3x", Met: rate >= 3*peer,
-	}}, nil
-}
-
-func bareInserts(dir string) (func(int) error, error) {
-	db, err := sql.Open("sqlite3", filepath.Join(dir, "bare.db")+"?_journal_mode=WAL&_synchronous=FULL")
-	if err != nil {
-		return nil, err
-	}
-	if _, err := db.Exec(`CREATE TABLE receipts (body TEXT)`); err != nil {
-		return nil, err
-	}
-	insert, err := db.Prepare(`INSERT INTO receipts VALUES (?)`)
-	return func(int) error { _, err := insert.Exec(orderReceipt); return err }, err
 }
 
 // idleTabs weighs a server in a process of its own, so the tabs' ends do not count.

@@ -15,7 +15,8 @@ import (
 
 // startRuns puts the engine together with every kind of flow, and resumes unfinished runs.
 func (n *Node) startRuns(ctx context.Context) error {
-	n.Runs = runs.New(n.DB, n.Bus, runs.Options{MaxWorking: int(n.MaxRunning), MaxPending: int(n.MaxQueued), OnEnd: n.Insight.RunEnded, Log: n.Log})
+	n.Runs = runs.New(n.DB, n.Bus, runs.Options{MaxWorking: int(n.MaxRunning), MaxPending: int(n.MaxQueued), Log: n.Log})
+	n.Runs.Observe(runs.Observer{Ended: n.Insight.RunEnded})
 	n.PageSteps = pagestep.New(n.Pages, n.Runs, n.Log)
 	n.onClose(n.PageSteps.Close)
 

@@ -3,7 +3,6 @@ package receipts
 
 import (
 	"context"
-	"database/sql"
 
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/bus"
@@ -44,6 +43,14 @@ func (l *Ledger) Record(ctx context.Context, from auth.Subject, tab string, deli
 	return taken, err
 }
 
+var insertReceipt = store.NewBulk(`INSERT INTO receipts (id, app, tenant, user_id, tab, action, ok, received_at, body) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+	ON CONFLICT (id) DO NOTHING`)
+
+// insertAnswer is insertReceipt for the receipt of a call, which a run may have made.
+var insertAnswer = store.NewBulk(`INSERT INTO receipts (id, app, tenant, user_id, tab, action, ok, received_at, body, call_id, run_id)
+	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, (SELECT run_id FROM page_calls WHERE call_id = $10 AND subject = $11))
+	ON CONFLICT (id) DO NOTHING`)
+
 func (d Delivery) insert(tx *store.Tx, from auth.Subject, tab string) (kept bool, err error) {
 	if d.lost > 0 {
 		err := tx.Send(`INSERT INTO receipt_losses (id, app, tenant, user_id, count, received_at) VALUES ($1, $2, $3, $4, $5, $6)
@@ -54,10 +61,11 @@ func (d Delivery) insert(tx *store.Tx, from auth.Subject, tab string) (kept bool
 	if d.unattributed {
 		owner = auth.Subject{App: from.App}
 	}
-	added, err := tx.Likely(`INSERT INTO receipts (id, app, tenant, user_id, tab, action, ok, call_id, received_at, body, run_id)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, (SELECT run_id FROM page_calls WHERE call_id = $8 AND subject = $11))
-		ON CONFLICT (id) DO NOTHING`,
-		d.ID, owner.App, owner.Tenant, owner.User, tab, d.action, d.ok, sql.NullString{String: d.CallID, Valid: d.CallID != ""}, store.Now(), d.Body, owner.String())
+	insert, args := insertReceipt, []any{d.ID, owner.App, owner.Tenant, owner.User, tab, d.action, d.ok, store.Now(), d.Body}
+	if d.CallID != "" {
+		insert, args = insertAnswer, append(args, d.CallID, owner.String())
+	}
+	added, err := insert.Likely(tx, args...)
 	if err != nil || added > 0 {
 		return true, err
 	}

@@ -43,6 +43,7 @@ type activation struct {
 	locals     map[any]any
 	parked     *parking
 	tab        string
+	summary    Record // of a run that was started here, as it was created or as it ended
 }
 
 // parking is the decision to park, made when the last branch began to wait.

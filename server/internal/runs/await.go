@@ -11,8 +11,6 @@ import (
 // Await returns a run's summary once it has ended or waits for input, or as it
 // stands when the time is up or the engine closes.
 func (e *Engine) Await(ctx context.Context, id string, limit time.Duration) (Record, error) {
-	changed, cancel := bus.Signal(e.bus, topicStatus(id))
-	defer cancel()
 	deadline := time.Now().Add(limit)
 	var opening []Event
 	if a := e.activation(id); a != nil && limit > 0 {
@@ -21,9 +19,16 @@ func (e *Engine) Await(ctx context.Context, id string, limit time.Duration) (Rec
 			return Record{}, err
 		}
 		a.mu.Lock()
+		run := a.summary
 		opening = slices.Clip(a.journal.opening)
 		a.mu.Unlock()
+		if run.Status.Ended() && run.visible(ctx) {
+			run.opening = opening
+			return run, nil
+		}
 	}
+	changed, cancel := bus.Signal(e.bus, topicStatus(id))
+	defer cancel()
 	for {
 		run, err := e.Summary(ctx, id)
 		if err != nil || run.Status.Ended() || run.Status == WaitingForInput || !time.Now().Before(deadline) || e.draining.Err() != nil {

@@ -106,15 +106,21 @@ func (a *activation) writeThroughOutage(change func(*store.Tx) error) error {
 	}
 }
 
+// stillOurs is the fence, for a run's id in $1 and an epoch in $2. The appended text keeps it off the index of statuses.
+const stillOurs = ` WHERE id = $1 AND epoch = $2 AND status || '' = 'Running'`
+
+const reserveEvents = `UPDATE runs SET last_event = last_event + $3` + stillOurs
+
+var reserveNextEvents = store.NewBulk(reserveEvents + ` AND last_event = $4`)
+
 // appendFenced stores events if the run is still ours, and returns those that
 // others added since the journal's cursor.
 func (a *activation) appendFenced(tx *store.Tx, events []Event) (missed []Event, err error) {
-	const fenced = `UPDATE runs SET last_event = last_event + $3 WHERE id = $1 AND epoch = $2 AND status = 'Running'`
 	after := a.journal.cursor
 	// Most often nobody else has written, and RETURNING is slow enough to avoid.
-	changed, err := tx.Likely(fenced+` AND last_event = $4`, a.id, a.epoch, len(events), after)
+	changed, err := reserveNextEvents.Likely(tx, a.id, a.epoch, len(events), after)
 	if err == nil && changed == 0 {
-		err = tx.QueryRow(fenced+` RETURNING last_event - $3`, a.id, a.epoch, len(events)).Scan(&after)
+		err = tx.QueryRow(reserveEvents+` RETURNING last_event - $3`, a.id, a.epoch, len(events)).Scan(&after)
 		if errors.Is(err, store.ErrNoRows) {
 			return nil, errLost
 		} else if err == nil {

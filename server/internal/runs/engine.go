@@ -44,9 +44,7 @@ type Options struct {
 	MaxWorking int
 	// MaxPending is how many runs may queue before Start refuses. It defaults to 10,000.
 	MaxPending int
-	// OnEnd, unless nil, is told of each run that ends on this node, once that is on disk. It must not block.
-	OnEnd func(Ending)
-	Log   *slog.Logger
+	Log        *slog.Logger
 }
 
 // Engine starts, resumes and reports on runs.

@@ -2,10 +2,7 @@ package runs
 
 import (
 	"encoding/json"
-	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/stepwell-run/stepwell/server/internal/store"
@@ -76,30 +73,17 @@ func topicStatus(runID string) string { return "runs.status." + runID }
 // insertEvents stores events under the ids that follow after, which the caller
 // has reserved by moving runs.last_event in the same transaction.
 func (e *Engine) insertEvents(tx *store.Tx, runID string, after int64, events []Event) error {
-	for batch := range slices.Chunk(events, len(insertEventsQuery)-1) {
-		args := append(make([]any, 0, 2+5*len(batch)), runID, after)
-		for _, event := range batch {
-			args = append(args, event.Type, event.Step, event.At, event.Data, event.Value)
-		}
-		if err := tx.Send(insertEventsQuery[len(batch)], args...); err != nil {
+	for _, event := range events {
+		after++
+		if err := insertEvent.Send(tx, runID, after, event.Type, event.Step, event.At, event.Data, event.Value); err != nil {
 			return err
 		}
-		after += int64(len(batch))
 	}
 	tx.AfterCommit(func() { e.bus.Publish(topicEvents(runID), strconv.AppendInt(nil, after, 10)) })
 	return e.observeEvents(tx, runID, events)
 }
 
-// insertEventsQuery[n] inserts n events.
-var insertEventsQuery = func() (queries [17]string) {
-	var rows []string
-	for n := 1; n < len(queries); n++ {
-		p := 5*n - 2
-		rows = append(rows, fmt.Sprintf("($1, CAST($2 AS BIGINT) + %d, $%d, $%d, $%d, $%d, $%d)", n, p, p+1, p+2, p+3, p+4))
-		queries[n] = `INSERT INTO run_events (run_id, id, type, step, at, data, value) VALUES ` + strings.Join(rows, ", ")
-	}
-	return queries
-}()
+var insertEvent = store.NewBulk(`INSERT INTO run_events (run_id, id, type, step, at, data, value) VALUES ($1, $2, $3, $4, $5, $6, $7)`)
 
 // place is where a run stands, and in which tree.
 type place struct {
@@ -133,6 +117,9 @@ func (e *Engine) appendThroughTree(tx *store.Tx, runID string, event Event) erro
 }
 
 func readEvents(db store.Reader, runID string, after, upTo int64) ([]Event, error) {
+	if after >= upTo {
+		return nil, nil
+	}
 	return store.All(db, func(row store.Row) (Event, error) {
 		event := Event{RunID: runID}
 		err := row.Scan(&event.ID, &event.Type, &event.Step, &event.At, &event.Data, &event.Value)

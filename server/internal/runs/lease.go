@@ -96,9 +96,11 @@ func (e *Engine) schedule(tx *store.Tx, id string, due time.Time) error {
 	return tx.Send(`UPDATE runs SET due_at = $2 WHERE id = $1`, id, due)
 }
 
+var extendLease = store.NewBulk(`UPDATE runs SET due_at = $3` + stillOurs)
+
 func (e *Engine) renew(tx *store.Tx, a *activation) (ours bool, err error) {
 	until := store.Now().Add(e.options.Lease)
-	changed, err := tx.Likely(`UPDATE runs SET due_at = $3 WHERE id = $1 AND epoch = $2 AND status = 'Running'`, a.id, a.epoch, until)
+	changed, err := extendLease.Likely(tx, a.id, a.epoch, until)
 	return changed > 0, err
 }
 

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"cmp"
+	"encoding/json"
 	"time"
 
 	"github.com/stepwell-run/stepwell/server/internal/store"
@@ -10,7 +11,13 @@ import (
 // leave commits the outcome. It declines to park a run that has been woken since
 // it decided to, for nobody would wake it again.
 func (a *activation) leave(result outcome) (left bool, err error) {
+	var last Event
 	err = a.commit(func(tx *store.Tx) error {
+		if result.status.Ended() && !a.journal.tangled { // then nothing has come since the events of this very write
+			left, last = true, result.event()
+			ending := Ending{RunID: a.id, FlowID: a.flow.ID, Child: a.parent != nil, Worked: a.worked + time.Since(a.began)}
+			return a.engine.endAfter(tx, a.written, last, result, ending)
+		}
 		if result.status.Parked() {
 			if woken, err := a.wokenSinceParking(tx); woken || err != nil {
 				left = false
@@ -20,7 +27,23 @@ func (a *activation) leave(result outcome) (left bool, err error) {
 		left = true
 		return a.writeOutcome(tx, result)
 	})
+	if err == nil && last.Ends() {
+		err = a.rememberEnd(result, last)
+	}
 	return left, err
+}
+
+// rememberEnd spares whoever awaits the run from reading back what has just been written.
+func (a *activation) rememberEnd(result outcome, last Event) error {
+	a.flushing.Lock()
+	defer a.flushing.Unlock()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.summary.ID == "" || a.journal.cursor != a.written {
+		return nil
+	}
+	a.summary.Status, a.summary.EndedAt, a.summary.LastEventID, a.summary.Error = result.status, last.At, a.written+1, result.brief()
+	return a.journal.apply(last)
 }
 
 func (a *activation) wokenSinceParking(tx *store.Tx) (woken bool, err error) {
@@ -32,9 +55,6 @@ func (a *activation) wokenSinceParking(tx *store.Tx) (woken bool, err error) {
 func (a *activation) writeOutcome(tx *store.Tx, result outcome) error {
 	e, worked := a.engine, a.worked+time.Since(a.began)
 	if result.status.Ended() {
-		if !a.journal.tangled { // then nothing has come since the events of this very write
-			return e.endAfter(tx, a.id, a.written, result, Ending{FlowID: a.flow.ID, Child: a.parent != nil, Worked: worked})
-		}
 		if err := e.clearUp(tx, a.id, "", Fail(CodeCancelled, "its parent ended")); err != nil {
 			return err
 		}
@@ -63,6 +83,7 @@ func (a *activation) writeOutcome(tx *store.Tx, result outcome) error {
 
 // Ending is how a run ended.
 type Ending struct {
+	RunID  string
 	FlowID string
 	Child  bool
 	Status Status
@@ -74,29 +95,47 @@ type Ending struct {
 // end gives a live run its last status and its last event.
 func (e *Engine) end(tx *store.Tx, runID string, result outcome, worked time.Duration) error {
 	var last int64
-	ending := Ending{Worked: worked}
+	ending := Ending{RunID: runID, Worked: worked}
 	if err := tx.QueryRow(`SELECT last_event, flow_id, parent_id <> '' FROM runs WHERE id = $1`, runID).Scan(&last, &ending.FlowID, &ending.Child); err != nil {
 		return err
 	}
-	return e.endAfter(tx, runID, last, result, ending)
+	return e.endAfter(tx, last, result.event(), result, ending)
 }
 
+var endRun = store.NewBulk(`UPDATE runs SET status = $2, error = $3, ended_at = $4, worked = $5, due_at = NULL, last_event = last_event + 1
+	WHERE id = $1 AND ended_at IS NULL AND last_event = $6`)
+
 // endAfter is end for a caller that knows the run's newest event, which saves a round trip.
-func (e *Engine) endAfter(tx *store.Tx, runID string, last int64, result outcome, ending Ending) error {
-	event := newEvent(result.status.endEvent(), "", nil, result.output)
-	var brief any // the row is read by lists, and leaves the details to the event
-	if f := result.failure; f != nil {
-		event.Data, brief = mustEncode(f), mustEncode(Failure{Code: f.Code, Message: f.Message})
+func (e *Engine) endAfter(tx *store.Tx, last int64, event Event, result outcome, ending Ending) error {
+	var brief json.RawMessage
+	if result.failure != nil {
+		brief = mustEncode(result.brief())
 	}
-	changed, err := tx.Likely(`UPDATE runs SET status = $2, error = $3, ended_at = $4, worked = $5, due_at = NULL, last_event = last_event + 1
-		WHERE id = $1 AND ended_at IS NULL AND last_event = $6`, runID, string(result.status), brief, event.At, ending.Worked.Microseconds(), last)
-	if changed == 0 {
+	changed, err := endRun.Likely(tx, ending.RunID, string(result.status), brief, event.At, ending.Worked.Microseconds(), last)
+	if changed == 0 || err != nil {
 		return cmp.Or[error](err, errLost)
 	}
 	ending.Status, ending.At = result.status, event.At
-	if e.options.OnEnd != nil {
-		tx.AfterCommit(func() { e.options.OnEnd(ending) })
+	tx.AfterCommit(func() {
+		e.observeEnd(ending)
+		e.bus.Publish(topicStatus(ending.RunID), nil)
+	})
+	return e.insertEvents(tx, ending.RunID, last, []Event{event})
+}
+
+// event returns the last event of a run that ends so.
+func (o outcome) event() Event {
+	event := newEvent(o.status.endEvent(), "", nil, o.output)
+	if o.failure != nil {
+		event.Data = mustEncode(o.failure)
 	}
-	tx.AfterCommit(func() { e.bus.Publish(topicStatus(runID), nil) })
-	return e.insertEvents(tx, runID, last, []Event{event})
+	return event
+}
+
+// brief is the failure as the run's row has it. Lists read that, so it leaves the details to the event.
+func (o outcome) brief() *Failure {
+	if o.failure == nil {
+		return nil
+	}
+	return &Failure{Code: o.failure.Code, Message: o.failure.Message}
 }

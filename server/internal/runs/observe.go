@@ -14,6 +14,9 @@ type Observer struct {
 	Started func(ctx context.Context, tx *store.Tx, runID string) error
 	// Stored is told of each event as it joins a run's history.
 	Stored func(tx *store.Tx, runID string, event *Event) error
+	// Ended alone is outside the transaction. It is told of each run that ends on this
+	// node, once that is on disk, and must not block.
+	Ended func(Ending)
 }
 
 // Observe adds an observer. Call it before Open.
@@ -35,6 +38,14 @@ func (e *Engine) observeEvents(tx *store.Tx, runID string, events []Event) (err 
 		}
 	}
 	return err
+}
+
+func (e *Engine) observeEnd(ending Ending) {
+	for _, o := range e.observers {
+		if o.Ended != nil {
+			o.Ended(ending)
+		}
+	}
 }
 
 // ReadSummary is [Engine.Summary] inside a transaction.

@@ -48,10 +48,16 @@ func scanRecord(row store.Row) (r Record, err error) {
 	return r, err
 }
 
-// readRecord returns a run's row. To a page or agent token, another subject's run does not exist.
+// visible reports whether the run exists for the caller. To a page or agent token, another subject's does not.
+func (run Record) visible(ctx context.Context) bool {
+	principal := auth.From(ctx)
+	return !principal.Scoped() || principal.Reaches(run.Subject)
+}
+
+// readRecord returns a run's row.
 func readRecord(ctx context.Context, db store.Reader, id string) (Record, error) {
 	run, err := scanRecord(db.QueryRow(selectRecords+` WHERE id = $1`, id))
-	if principal := auth.From(ctx); errors.Is(err, store.ErrNoRows) || err == nil && principal.Scoped() && !principal.Reaches(run.Subject) {
+	if errors.Is(err, store.ErrNoRows) || err == nil && !run.visible(ctx) {
 		return Record{}, fault.New(fault.NotFound, "there is no run %q", id)
 	}
 	return run, err
@@ -86,6 +92,7 @@ func (run Record) with(history []Event) (_ Record, err error) {
 	if run.Status == Succeeded {
 		run.Output = last.Value
 	} else if run.Status.Ended() {
+		run.Error = nil // the summary's may be shared
 		err = json.Unmarshal(last.Data, &run.Error)
 	}
 	if err == nil {

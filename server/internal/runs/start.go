@@ -63,22 +63,25 @@ func (e *Engine) Start(ctx context.Context, request Request) (Record, error) {
 		}
 		return e.observeStart(ctx, tx, a.id)
 	})
-	if status == Running {
-		if err != nil {
+	if err != nil {
+		if status == Running {
 			e.dismiss()
-		} else {
-			e.launch(a, history)
 		}
-	}
-	if errors.Is(err, errRepeated) {
-		return e.repeatOf(ctx, request)
-	} else if err != nil {
+		if errors.Is(err, errRepeated) {
+			return e.repeatOf(ctx, request)
+		}
 		return Record{}, err
 	}
-	return Record{
-		ID: a.id, FlowID: a.flow.ID, FlowVersion: a.flow.Version, FlowKind: a.flow.Definition.Kind, Status: status, Input: input,
+	run := Record{
+		ID: a.id, FlowID: a.flow.ID, FlowVersion: a.flow.Version, FlowKind: a.flow.Definition.Kind, Status: status,
 		Subject: a.subject, StartedBy: principal.String(), CreatedAt: history[0].At, LastEventID: int64(len(history)), snapshot: a.snapshot.Hash(),
-	}, nil
+	}
+	if status == Running {
+		a.summary = run
+		e.launch(a, history)
+	}
+	run.Input = input
+	return run, nil
 }
 
 func checkInput(flow *flows.Pinned, input json.RawMessage) (json.RawMessage, error) {
@@ -129,10 +132,16 @@ func (e *Engine) launch(a *activation, history []Event) {
 	}()
 }
 
+var (
+	insertRequest = store.NewBulk(`INSERT INTO run_requests (key, fingerprint, run_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`)
+	insertRecord  = store.NewBulk(`INSERT INTO runs (id, root_id, parent_id, parent_step, flow_id, flow_version, flow_kind, snapshot,
+			app, tenant, user_id, tab, started_by, status, epoch, last_event, worked, due_at, created_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, 1, $15, 0, $16, $17)`)
+)
+
 func (e *Engine) create(tx *store.Tx, a *activation, status Status, input json.RawMessage, request Request, by string) ([]Event, error) {
 	if request.IdempotencyKey != "" {
-		added, err := tx.Likely(`INSERT INTO run_requests (key, fingerprint, run_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
-			digest(by, request.IdempotencyKey), request.fingerprint(), a.id)
+		added, err := insertRequest.Likely(tx, digest(by, request.IdempotencyKey), request.fingerprint(), a.id)
 		if added == 0 {
 			return nil, cmp.Or(err, errRepeated)
 		}
@@ -162,10 +171,7 @@ func (e *Engine) insertRun(tx *store.Tx, a *activation, status Status, due time.
 	if a.parent != nil {
 		parentID = a.parent.id
 	}
-	err := tx.Send(`INSERT INTO runs (id, root_id, parent_id, parent_step, flow_id, flow_version, flow_kind, snapshot,
-			app, tenant, user_id, tab, started_by, status, epoch, last_event, worked, due_at, created_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, 1, $15, 0, $16, $17)`,
-		a.id, a.root().id, parentID, a.parentStep, a.flow.ID, a.flow.Version, string(a.flow.Definition.Kind), a.snapshot.Hash(),
+	err := insertRecord.Send(tx, a.id, a.root().id, parentID, a.parentStep, a.flow.ID, a.flow.Version, string(a.flow.Definition.Kind), a.snapshot.Hash(),
 		a.subject.App, a.subject.Tenant, a.subject.User, a.tab, by, string(status), len(history), due, history[0].At)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,9 @@
 package store
 
-import "errors"
+import (
+	"errors"
+	"runtime"
+)
 
 // commit runs the batch's one write, and every write that arrives meanwhile, in
 // one transaction. It returns them all; an error means that all are lost.
@@ -9,6 +12,7 @@ func (w *writer) commit(batch []*write) ([]*write, error) {
 		return batch, err
 	}
 	for done := 0; ; {
+		runtime.Gosched() // on a busy machine, whoever is about to write gets to share this commit
 		if batch = w.gather(batch); done == len(batch) {
 			break
 		}
@@ -79,14 +83,18 @@ func (w *writer) apply(group []*write) error {
 
 // attempt runs writes up to the first that fails, leaving out those that were cancelled.
 func (w *writer) attempt(writes []*write, hopeful bool) error {
+	var rows gathering
 	for _, one := range writes {
-		one.tx = Tx{session: w.session, hopeful: hopeful}
+		one.tx = Tx{session: w.session, hopeful: hopeful, gathering: &rows}
 		if one.err = one.ctx.Err(); one.err != nil {
 			continue
 		}
 		if err := one.tx.run(one.change); err != nil {
 			return err
 		}
+	}
+	if err := writes[len(writes)-1].tx.sendGathered(); err != nil {
+		return err
 	}
 	return w.session.flush()
 }

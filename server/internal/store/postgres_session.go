@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 
@@ -19,8 +20,6 @@ const (
 	maxHeldBack      = 1024 // statements
 )
 
-var errUnlikely = errors.New("a statement did not change the one row that it was likely to")
-
 // postgresSession is a node's writing connection. It holds back the statements that
 // nobody waits for, and sends them with the next that somebody does.
 type postgresSession struct {
@@ -28,6 +27,7 @@ type postgresSession struct {
 	inserter *river.Client[pgx.Tx]
 	id       string
 	serial   int64 // counts this session's transactions
+	joins    map[*Bulk]string
 
 	conn *pgx.Conn // nil until needed, and after a failure
 	tx   pgx.Tx
@@ -38,7 +38,7 @@ type postgresSession struct {
 
 func newPostgresSession(pool *pgxpool.Pool) (*postgresSession, error) {
 	inserter, err := newInserter()
-	return &postgresSession{pool: pool, inserter: inserter, id: NewID(), held: &pgx.Batch{}}, err
+	return &postgresSession{pool: pool, inserter: inserter, id: NewID(), joins: map[*Bulk]string{}, held: &pgx.Batch{}}, err
 }
 
 func (s *postgresSession) begin() error {
@@ -66,23 +66,24 @@ func (s *postgresSession) run(statements string) error {
 	return err
 }
 
-func (s *postgresSession) exec(query string, args []any, when urgency) (int64, error) {
+func (s *postgresSession) exec(query string, args []any, when urgency) (changed int64, _ error) {
 	queued := s.held.Queue(query, toColumns(args)...)
-	changed := int64(1)
-	if when != later {
-		queued.Fn = func(results pgx.BatchResults) error {
-			tag, err := results.Exec()
-			changed = tag.RowsAffected()
-			s.unlikely = s.unlikely || when == likely && changed != 1
-			return err
-		}
+	if when == later {
+		return 0, s.flushIfFull()
 	}
-	if when == now || s.held.Len() >= maxHeldBack {
-		if err := s.flush(); err != nil {
-			return 0, err
-		}
+	queued.Exec(func(tag pgconn.CommandTag) error {
+		changed = tag.RowsAffected()
+		return nil
+	})
+	err := s.flush()
+	return changed, err
+}
+
+func (s *postgresSession) flushIfFull() error {
+	if s.held.Len() < maxHeldBack {
+		return nil
 	}
-	return changed, nil
+	return s.flush()
 }
 
 func (s *postgresSession) query(query string, args []any, each func(Row) error) error {

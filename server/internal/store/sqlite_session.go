@@ -7,11 +7,12 @@ import (
 )
 
 // sqliteSession is the one connection that writes. It is in this process, so it
-// gains nothing by holding statements back.
+// holds no statement back.
 type sqliteSession struct {
 	db         *sql.DB
 	conn       *sql.Conn
 	statements *statements
+	joins      map[join]string
 }
 
 func openSQLiteSession(ctx context.Context, path string, schema int64) (*sqliteSession, error) {
@@ -32,7 +33,7 @@ func openSQLiteSession(ctx context.Context, path string, schema int64) (*sqliteS
 	if _, err := conn.ExecContext(ctx, tuning); err != nil {
 		return nil, errors.Join(err, conn.Close(), db.Close())
 	}
-	return &sqliteSession{db: db, conn: conn, statements: &statements{on: conn}}, nil
+	return &sqliteSession{db: db, conn: conn, statements: &statements{on: conn}, joins: map[join]string{}}, nil
 }
 
 func (s *sqliteSession) begin() error            { return s.run("BEGIN IMMEDIATE", "SAVEPOINT one") }
@@ -57,7 +58,7 @@ func (s *sqliteSession) run(queries ...string) error {
 }
 
 func (s *sqliteSession) exec(query string, args []any, _ urgency) (int64, error) {
-	return s.statements.exec(query, args...)
+	return s.statements.exec(query, toColumns(args)...)
 }
 
 func (s *sqliteSession) query(query string, args []any, each func(Row) error) error {

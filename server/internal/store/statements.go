@@ -34,12 +34,13 @@ func (s *statements) get(ctx context.Context, query string) (*sql.Stmt, error) {
 	return stmt, nil
 }
 
+// exec takes its arguments in stored form.
 func (s *statements) exec(query string, args ...any) (int64, error) {
 	stmt, err := s.get(context.Background(), query)
 	if err != nil {
 		return 0, err
 	}
-	result, err := stmt.Exec(toColumns(args)...)
+	result, err := stmt.Exec(args...)
 	if err != nil {
 		return 0, err
 	}

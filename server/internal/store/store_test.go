@@ -92,21 +92,22 @@ func togetherAs(s *Store, repeatable func(i int) bool, changes ...func(*Tx) erro
 func TestWritesThatShareACommitFailAlone(t *testing.T) {
 	s := open(t, anywhere(t))
 	endings := map[string]func(tx *Tx, id int) error{
-		"succeeds":              func(*Tx, int) error { return nil },
+		"succeeds":              func(tx *Tx, id int) error { _, err := changeNote.Likely(tx, id, "done"); return err },
 		"returns an error":      func(*Tx, int) error { return errors.New("no") },
 		"panics":                func(*Tx, int) error { panic("no") },
 		"breaks a constraint":   func(tx *Tx, id int) error { return addNote(tx, id, "") },
 		"overlooks that error":  func(tx *Tx, id int) error { _ = addNote(tx, id, ""); _ = addNote(tx, -id, ""); return nil },
 		"sends a bad statement": func(tx *Tx, id int) error { return tx.Send(`INSERT INTO notes (id) VALUES ($1)`, id) },
+		"sends a bad row":       func(tx *Tx, id int) error { return insertNote.Send(tx, id, "") },
 		"cannot be prepared":    func(tx *Tx, _ int) error { return tx.Send(`DELETE FROM nowhere`) },
 		"guesses wrong": func(tx *Tx, _ int) error {
-			if changed, err := tx.Likely(`UPDATE notes SET body = '' WHERE id = 0`); changed != 0 {
+			if changed, err := changeNote.Likely(tx, 0, ""); changed != 0 {
 				return err
 			}
 			return errors.New("no such note")
 		},
 	}
-	names := []string{"succeeds", "succeeds", "succeeds", "sends a bad statement", "cannot be prepared", "guesses wrong", "returns an error", "panics", "breaks a constraint", "overlooks that error"}
+	names := []string{"succeeds", "succeeds", "succeeds", "sends a bad statement", "sends a bad row", "cannot be prepared", "guesses wrong", "returns an error", "panics", "breaks a constraint", "overlooks that error"}
 	rapid.Check(t, func(rt *rapid.T) {
 		exec(t, s, `DELETE FROM notes`)
 		plan := rapid.SliceOfN(rapid.SampledFrom(names), 1, 12).Draw(rt, "plan")

@@ -9,11 +9,13 @@ import (
 // Tx is one caller's part of a shared transaction. It sees its own changes and
 // those committed before it, and is valid only until its function returns.
 type Tx struct {
-	session session
-	hopeful bool // it can be run again, so Likely need not wait
-	hooks   []func()
-	jobs    []Job
-	failure error // the first failed statement; later ones are refused
+	session   session
+	hopeful   bool // it can be run again, so Likely need not wait
+	gathering *gathering
+	place     int // of its last row among the gathering's statements
+	hooks     []func()
+	jobs      []Job
+	failure   error // the first failed statement; later ones are refused
 }
 
 // urgency says how soon the outcome of a statement must be known.
@@ -22,7 +24,7 @@ type urgency int
 const (
 	now    urgency = iota
 	later          // by the next flush
-	likely         // by the next flush, which fails unless it changed one row
+	likely         // by the next flush, which fails unless it changed each of its rows
 )
 
 // Exec runs one statement and returns how many rows it changed.
@@ -35,18 +37,8 @@ func (tx *Tx) Send(query string, args ...any) error {
 	return err
 }
 
-// Likely is Exec for a statement that nearly always changes one row. Inside
-// [Store.WriteRepeatable] it may say so without waiting. If that proves wrong, the
-// change is undone and run again, and then gets the true count.
-func (tx *Tx) Likely(query string, args ...any) (int64, error) {
-	if tx.hopeful {
-		return tx.exec(query, args, likely)
-	}
-	return tx.exec(query, args, now)
-}
-
 func (tx *Tx) exec(query string, args []any, when urgency) (changed int64, _ error) {
-	if tx.failure == nil {
+	if tx.sendGathered() == nil {
 		changed, tx.failure = tx.session.exec(query, args, when)
 	}
 	return changed, tx.failure
@@ -54,8 +46,8 @@ func (tx *Tx) exec(query string, args []any, when urgency) (changed int64, _ err
 
 // Query implements Reader.
 func (tx *Tx) Query(query string, args []any, each func(Row) error) error {
-	if tx.failure != nil {
-		return tx.failure
+	if err := tx.sendGathered(); err != nil {
+		return err
 	}
 	var stopped error
 	err := tx.session.query(query, args, func(row Row) error {

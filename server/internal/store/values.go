@@ -12,18 +12,25 @@ import (
 func toColumns(args []any) []any {
 	args = slices.Clone(args)
 	for i, arg := range args {
-		switch v := arg.(type) {
-		case time.Time:
-			if args[i] = nil; !v.IsZero() {
-				args[i] = v.UnixMicro()
-			}
-		case json.RawMessage:
-			if args[i] = nil; v != nil {
-				args[i] = string(v)
-			}
-		}
+		args[i] = toColumn(arg)
 	}
 	return args
+}
+
+func toColumn(arg any) any {
+	switch v := arg.(type) {
+	case time.Time:
+		if v.IsZero() {
+			return nil
+		}
+		return v.UnixMicro()
+	case json.RawMessage:
+		if v == nil {
+			return nil
+		}
+		return string(v)
+	}
+	return arg
 }
 
 // fromColumns is the reverse of toColumns, for the destinations of a Scan.

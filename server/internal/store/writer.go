@@ -63,8 +63,9 @@ type session interface {
 	// begin returns once no other transaction can write.
 	begin() error
 	exec(query string, args []any, when urgency) (changed int64, err error)
+	execBulk(rows *bulkRows) error
 	query(query string, args []any, each func(Row) error) error
-	// flush waits for the statements that exec held back.
+	// flush waits for the statements that were held back.
 	flush() error
 	// undo goes back to the last keep, or to the beginning.
 	undo() error

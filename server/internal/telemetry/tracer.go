@@ -76,7 +76,7 @@ func NewTracer(ctx context.Context, config TraceConfig) (*Tracer, error) {
 		sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", "stepwell"), attribute.String("service.version", config.Version))),
 	)
 	t.tracer = t.provider.Tracer("stepwell")
-	config.Runs.Observe(runs.Observer{Started: keepParent, Stored: t.noteEnd})
+	config.Runs.Observe(runs.Observer{Started: keepParent, Ended: t.noteEnd})
 	ctx, t.abort = context.WithCancel(context.WithoutCancel(ctx))
 	go t.exportRuns(ctx)
 	return t, nil
@@ -107,17 +107,12 @@ func keepParent(ctx context.Context, tx *store.Tx, runID string) error {
 	return err
 }
 
-func (t *Tracer) noteEnd(tx *store.Tx, runID string, event *runs.Event) error {
-	if event.Ends() {
-		tx.AfterCommit(func() {
-			select {
-			case t.ended <- runID:
-			default:
-				t.dropped.Add(1)
-			}
-		})
+func (t *Tracer) noteEnd(run runs.Ending) {
+	select {
+	case t.ended <- run.RunID:
+	default:
+		t.dropped.Add(1)
 	}
-	return nil
 }
 
 func (t *Tracer) exportRuns(ctx context.Context) {

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/stepwell-run/stepwell/flows/page"
+)
+
+func init() { rows["receipts"] = receiptRate }
+
+// orderReceipt is a receipt of the four-step order flow, with a place for its id.
+const orderReceipt = `{"ok":true,"id":"%s","action":"update_order_note","args":{"note":"Leave at the side door","orderId":"SO-1002"},` +
+	`"kind":"write","at":1798885000000,"ms":4.1,"approvals":[{"action":"update_order_note","kind":"write","answer":"granted"}],` +
+	`"flow":{"completed":4,"total":4,"steps":[` +
+	`{"index":1,"action":"filter_all","desc":"Show all orders","status":"done","effect":"dispatched","ms":0.7},` +
+	`{"index":2,"action":"open_order@SO-1002","desc":"Open the order","status":"done","effect":"dispatched","ms":0.9},` +
+	`{"index":3,"action":"note_input","desc":"Type the note","args":{"text":"Leave at the side door"},"status":"done","effect":"verified","ms":1.1},` +
+	`{"index":4,"action":"save_note","desc":"Save the note","status":"done","effect":"verified","ms":1.2}]},` +
+	`"changed":{"observed":true,"records":{"updated":{"SO-1002":{"note":{"old":"","new":"Leave at the side door"}}}},"state":{},"actions":{},"page":{}}}`
+
+var beforeID, afterID, _ = strings.Cut(orderReceipt, "%s")
+
+// receiptRate has each of 1,000 tabs wait for one acknowledgement before it sends
+// its next receipt. The peer has no sockets, no parsing and no indexes.
+func receiptRate(ctx context.Context, dir string) ([]line, error) {
+	const sockets = 1000
+	s, err := startStepwell(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	conns, err := s.connectTabs(ctx, sockets)
+	if err != nil {
+		return nil, err
+	}
+	bare, err := bareInserts(dir)
+	if err != nil {
+		return nil, err
+	}
+	tabs := make([]sender, sockets)
+	for i := range tabs {
+		tabs[i].conn = <-conns
+	}
+	var rates, peers []float64
+	var acked, stored int
+	for range 5 {
+		began := time.Now()
+		count, err := sendReceipts(ctx, tabs, time.Second)
+		acked, rates = acked+count, append(rates, float64(count)/time.Since(began).Seconds())
+		peer, failed := load(1, time.Second, bare)
+		if peers = append(peers, peer.perSecond); err != nil || failed != nil {
+			return nil, errors.Join(err, failed)
+		}
+	}
+	if err := s.DB.Read(ctx).QueryRow(`SELECT count(*) FROM receipts`).Scan(&stored); err != nil || stored != acked {
+		return nil, errors.Join(err, fmt.Errorf("%d receipts were acknowledged and %d stored", acked, stored))
+	}
+	rate, peer := median(rates), median(peers)
+	return []line{{
+		Work: "Receipts acknowledged, 1,000 sockets", Ours: fmt.Sprintf("%.0f/s", rate), Peer: fmt.Sprintf("a commit per insert %.0f/s", peer),
+		Ratio: fmt.Sprintf("%.1fx", rate/peer), Target: "3x", Met: rate >= 3*peer,
+	}}, nil
+}
+
+// sendReceipts goes round the tabs for a while, and returns once every receipt is acknowledged.
+// The tabs share the server's cores, so one goroutine plays them all.
+func sendReceipts(ctx context.Context, tabs []sender, length time.Duration) (acked int, err error) {
+	for began, more := time.Now(), true; more; {
+		more = time.Since(began) < length
+		for i := range tabs {
+			if tabs[i].id != "" {
+				acked, err = acked+1, tabs[i].awaitAck(ctx)
+			}
+			if more && err == nil {
+				err = tabs[i].send(ctx)
+			}
+			if err != nil {
+				return 0, err
+			}
+		}
+	}
+	return acked, nil
+}
+
+// A sender is a tab with at most one receipt under way.
+type sender struct {
+	conn  *websocket.Conn
+	id    string
+	frame bytes.Buffer
+}
+
+func (s *sender) send(ctx context.Context) error {
+	s.id = page.NewReceiptID(time.Now().UnixMilli())
+	s.frame.Reset()
+	for _, part := range []string{`{"type":"receipt","id":"`, s.id, `","receipt":`, beforeID, s.id, afterID, `}`} {
+		s.frame.WriteString(part)
+	}
+	return s.conn.Write(ctx, websocket.MessageText, s.frame.Bytes())
+}
+
+func (s *sender) awaitAck(ctx context.Context) error {
+	for {
+		_, frame, err := s.conn.Reader(ctx)
+		if s.frame.Reset(); err == nil {
+			_, err = s.frame.ReadFrom(frame)
+		}
+		if err != nil || string(s.frame.Bytes()) == `{"type":"ack","ids":["`+s.id+`"]}` {
+			s.id = ""
+			return err
+		} else if bytes.Contains(s.frame.Bytes(), []byte(s.id)) {
+			return fmt.Errorf("a receipt was answered with %s", &s.frame)
+		}
+	}
+}
+
+func bareInserts(dir string) (func(int) error, error) {
+	db, err := sql.Open("sqlite3", filepath.Join(dir, "bare.db")+"?_journal_mode=WAL&_synchronous=FULL")
+	if err != nil {
+		return nil, err
+	}
+	if _, err := db.Exec(`CREATE TABLE receipts (body TEXT)`); err != nil {
+		return nil, err
+	}
+	insert, err := db.Prepare(`INSERT INTO receipts VALUES (?)`)
+	return func(int) error { _, err := insert.Exec(orderReceipt); return err }, err
+}
