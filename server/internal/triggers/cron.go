@@ -1,8 +1,11 @@
 package triggers
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // a container often has no zone files
@@ -26,15 +29,43 @@ func parseCron(expression string) (*cron.SpecSchedule, error) {
 	case strings.HasPrefix(expression, "@every"):
 		return nil, errors.New("cannot be @every; use a trigger of type interval")
 	}
-	parsed, err := cron.ParseStandard(expression)
+	parsed, err := cron.ParseStandard(sundayAsZero(expression))
 	if err != nil {
-		return nil, fmt.Errorf(`must be minute, hour, day, month and weekday (0-6 or SUN-SAT), as in "30 2 * * MON-FRI": %w`, err)
+		return nil, fmt.Errorf(`must be minute, hour, day, month and weekday (0-7 or SUN-SAT), as in "30 2 * * MON-FRI": %w`, err)
 	}
 	fields := parsed.(*cron.SpecSchedule)
 	if fields.Next(time.Unix(0, 0).UTC()).IsZero() {
 		return nil, errors.New("names a date that never comes")
 	}
 	return fields, nil
+}
+
+// toSunday matches a term of the weekday field that is, or ends at, the week's second Sunday.
+var toSunday = regexp.MustCompile(`(?i)^(?:0?7|(?:0?([0-7])|(mon|tue|wed|thu|fri|sat))-(?:0?7|sun)(?:/([1-7]))?)$`)
+
+// sundayAsZero rewrites weekdays such as 7, 5-7 and SAT-SUN, for the library's week ends with Saturday.
+func sundayAsZero(expression string) string {
+	fields := strings.Fields(expression)
+	if len(fields) != 5 {
+		return expression
+	}
+	var days []string
+	for term := range strings.SplitSeq(fields[4], ",") {
+		match := toSunday.FindStringSubmatch(term)
+		if match == nil {
+			days = append(days, term)
+			continue
+		}
+		first, _ := strconv.Atoi(cmp.Or(match[1], "7"))
+		if match[2] != "" {
+			first = strings.Index("sunmontuewedthufrisat", strings.ToLower(match[2])) / 3
+		}
+		step, _ := strconv.Atoi(cmp.Or(match[3], "1"))
+		for day := first; day <= 7; day += step {
+			days = append(days, strconv.Itoa(day%7))
+		}
+	}
+	return strings.Join(fields[:4], " ") + " " + strings.Join(days, ",")
 }
 
 func parseZone(name string) (*time.Location, error) {

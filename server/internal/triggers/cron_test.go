@@ -47,6 +47,22 @@ func TestCronAcrossClockChanges(t *testing.T) {
 	}
 }
 
+func TestSundayIsWeekdaySevenToo(t *testing.T) {
+	for written, means := range map[string]string{
+		"7": "0", "07": "0", "6,7": "0,6", "1-7": "0-6", "0-7": "0-6", "7-7": "0", "5-7": "0,5,6", "1-7/2": "0,1,3,5", "2-7/2": "2,4,6",
+		"SAT-SUN": "0,6", "fri-7,1": "0,1,5,6",
+	} {
+		if got, want := calendarOf(t, "7 7 7 7 "+written, "").fields, calendarOf(t, "7 7 7 7 "+means, "").fields; *got != *want {
+			t.Errorf("%s is %+v, want %+v", written, got, want)
+		}
+	}
+	for _, weekday := range []string{"8", "17", "7-1", "5-7/0", "6-8"} {
+		if _, err := parseCron("0 0 * * " + weekday); err == nil {
+			t.Errorf("weekday %s was accepted", weekday)
+		}
+	}
+}
+
 // The model watches a clock minute by minute around a change.
 func TestCronAgreesWithWatchingTheClock(t *testing.T) {
 	if err := flag.Set("rapid.seed", "8"); err != nil {
