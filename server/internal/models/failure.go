@@ -23,6 +23,7 @@ func broken(cause error) error {
 type providerError struct {
 	status  int // 0 for an error that has no HTTP status
 	message string
+	unpaid  bool
 }
 
 // newProviderError finds the message in an error body. Compatible servers nest
@@ -30,7 +31,13 @@ type providerError struct {
 func newProviderError(status int, body string) *providerError {
 	doc := gjson.Parse(body)
 	return &providerError{status, cmp.Or(doc.Get("error.message").Str, doc.Get("0.error.message").Str,
-		doc.Get("error").Str, doc.Get("message").Str, doc.Get("detail").Str, body)}
+		doc.Get("error").Str, doc.Get("message").Str, doc.Get("detail").Str, body), isUnpaid(body)}
+}
+
+// isUnpaid recognises the 429 by which OpenAI says that an account has no credit left. Waiting does not end it.
+func isUnpaid(body string) bool {
+	const code = "insufficient_quota"
+	return gjson.Get(body, "error.code").Str == code || gjson.Get(body, "error.type").Str == code
 }
 
 func (e *providerError) Error() string {
@@ -38,10 +45,12 @@ func (e *providerError) Error() string {
 		return e.message
 	}
 	text := fmt.Sprintf("the provider answered %d: %s", e.status, e.message)
-	switch e.status {
-	case http.StatusUnauthorized:
+	switch {
+	case e.unpaid:
+		return "check the account's credit and spending limit; " + text
+	case e.status == http.StatusUnauthorized:
 		return "check the profile's apiKey; " + text
-	case http.StatusNotFound:
+	case e.status == http.StatusNotFound:
 		return "check the profile's model and baseUrl; " + text
 	}
 	return text
@@ -51,7 +60,7 @@ func (e *providerError) Error() string {
 func (e *providerError) passing() bool {
 	switch e.status {
 	case http.StatusOK, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
-		return true
+		return !e.unpaid
 	}
 	return e.status >= http.StatusInternalServerError
 }

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -51,10 +52,23 @@ func (g guardedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		note := fmt.Sprintf("baseUrl redirects to %s; redirects are not followed", res.Header.Get("Location"))
 		res.StatusCode, res.Body = http.StatusMisdirectedRequest, io.NopCloser(strings.NewReader(note))
 	}
-	if wait, _ := strconv.ParseFloat(res.Header.Get("Retry-After"), 64); wait > maxRetryAfter.Seconds() {
+	if !worthRepeating(res) {
 		res.Header.Set("X-Should-Retry", "false") // both SDKs obey it
 	}
 	return res, nil
+}
+
+// worthRepeating is false for a refusal that a minute's wait will not end.
+func worthRepeating(res *http.Response) bool {
+	if wait, _ := strconv.ParseFloat(res.Header.Get("Retry-After"), 64); wait > maxRetryAfter.Seconds() {
+		return false
+	} else if res.StatusCode != http.StatusTooManyRequests {
+		return true
+	}
+	body, _ := io.ReadAll(res.Body) // a refusal that breaks off is a refusal still
+	res.Body.Close()
+	res.Body = io.NopCloser(bytes.NewReader(body))
+	return !isUnpaid(string(body))
 }
 
 type guardedBody struct {

@@ -154,6 +154,9 @@ func TestFailuresNameTheirCauseAndNeverTheKey(t *testing.T) {
 		{modeltest.Reply{Status: 400, Raw: `{"object":"error","message":"too long"}`}, models.CodeRejected, "400: too long", 1},
 		{modeltest.Reply{Status: 529, Text: "Overloaded", Header: soon}, models.CodeUnavailable, "529: Overloaded", 4},
 		{modeltest.Reply{Status: 429, Text: "daily quota", Header: http.Header{"Retry-After": {"3600"}}}, models.CodeUnavailable, "daily quota", 1},
+		{modeltest.Reply{Status: 429, Text: "slow down", Header: soon}, models.CodeUnavailable, "429: slow down", 4},
+		{modeltest.Reply{Status: 429, Raw: `{"error":{"message":"You exceeded your current quota","type":"insufficient_quota","code":"insufficient_quota"}}`},
+			models.CodeRejected, "credit and spending limit; the provider answered 429: You exceeded", 1},
 		{modeltest.Reply{Status: 307, Raw: " ", Header: http.Header{"Location": {elsewhere.URL + "/v1/messages"}}}, models.CodeRejected, "redirects are not followed", 1},
 	}
 	eachProvider(t, func(t *testing.T, provider string) {
