@@ -27,9 +27,10 @@ func (m measured) AggregateSize(types.AggregateSizer) uint32 {
 	return 1
 }
 
-func TestBuildingAListMeasuresEachItemAFewTimes(t *testing.T) {
+func TestBuildingAListOrAMapMeasuresEachItemAFewTimes(t *testing.T) {
 	const n = 1000
-	for _, source := range []string{"input.map(x, x)", "input.filter(x, true)", "input.transformList(i, x, x)"} {
+	for _, source := range []string{"input.map(x, x)", "input.filter(x, true)", "input.transformList(i, x, x)",
+		"input.transformMap(i, x, x)", "input.transformMapEntry(i, x, {string(i): x})"} {
 		times, items := 0, make([]ref.Val, n)
 		for i := range items {
 			items[i] = measured{types.Int(i), &times}
