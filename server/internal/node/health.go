@@ -4,7 +4,6 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/doctor"
 	"github.com/stepwell-run/stepwell/server/internal/fault"
 )
@@ -18,7 +17,7 @@ func (n *Node) mountHealth(mux *http.ServeMux) {
 	}
 	mux.HandleFunc("GET /healthz", ok)
 	mux.Handle("GET "+doctor.ProbePath, n.doctor.Probe(n.stopping))
-	mux.Handle("GET /metrics", n.API.Guarded(auth.Viewer, http.HandlerFunc(n.serveMetrics)))
+	mux.Handle("GET /metrics", n.API.ForMonitors(http.HandlerFunc(n.serveMetrics)))
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		if n.leaving.Load() {
 			n.API.WriteError(w, fault.New(fault.Unavailable, "the server is shutting down"))

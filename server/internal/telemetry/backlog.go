@@ -22,7 +22,10 @@ var backlogQueries = map[*prometheus.Desc]string{
 		SELECT name, CASE WHEN last_note = '' THEN 0 ELSE 1 END FROM trigger_states`,
 }
 
+var databaseUp = prometheus.NewDesc("stepwell_database_up", "0 if the database did not answer, and the gauges that come from it are missing.", nil, nil)
+
 func (backlog) Describe(out chan<- *prometheus.Desc) {
+	out <- databaseUp
 	for desc := range backlogQueries {
 		out <- desc
 	}
@@ -31,6 +34,7 @@ func (backlog) Describe(out chan<- *prometheus.Desc) {
 func (b backlog) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
+	up := 1.0
 	for desc, query := range backlogQueries {
 		err := b.db.Read(ctx).Query(query, nil, func(row store.Row) error {
 			var label string
@@ -42,7 +46,9 @@ func (b backlog) Collect(out chan<- prometheus.Metric) {
 			return err
 		})
 		if err != nil {
-			out <- prometheus.NewInvalidMetric(desc, err)
+			up = 0
+			break
 		}
 	}
+	out <- prometheus.MustNewConstMetric(databaseUp, prometheus.GaugeValue, up)
 }

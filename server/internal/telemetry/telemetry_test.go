@@ -18,6 +18,7 @@ import (
 	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/flows/wire"
 	"github.com/stepwell-run/stepwell/internal/agenttest"
+	"github.com/stepwell-run/stepwell/internal/apitest"
 	"github.com/stepwell-run/stepwell/internal/modeltest"
 	"github.com/stepwell-run/stepwell/internal/tabtest"
 	"github.com/stepwell-run/stepwell/server/internal/node"
@@ -111,4 +112,24 @@ func TestMetricsNeedAViewerAndCountTheWork(t *testing.T) {
 		`stepwell_run_duration_seconds_count{event="run.succeeded"} 2`, `stepwell_steps_started_total{kind="turn"} 1`,
 		`stepwell_model_turn_duration_seconds_count{model="default",outcome="ok"} 1`, `stepwell_model_tokens_total{direction="input",model="default"}`,
 		`stepwell_http_request_duration_seconds_count{code="200",route="POST /api/flows/{id}/runs"} 1`, "stepwell_tabs 1", "go_goroutines")
+}
+
+func TestMetricsOutlastTheDatabaseButNotTheirToken(t *testing.T) {
+	s := nodetest.Start(t, func(c *node.Config) { c.Metrics = true })
+	issued := s.Do(http.MethodPost, "/api/tokens", `{"role":"viewer"}`).Want(http.StatusCreated)
+	scraper, revoked, stranger := s.As(s.NewToken("viewer")), s.As(issued.Field("token").Str), s.As(s.NewToken("viewer"))
+	agenttest.Holds(t, string(scraper.Get("/metrics").Body), "stepwell_database_up 1")
+	revoked.Get("/metrics")
+	s.Do(http.MethodDelete, "/api/tokens/"+issued.Field("id").Str, nil).Want(http.StatusNoContent)
+	revoked.Do(http.MethodGet, "/metrics", nil).Want(http.StatusUnauthorized)
+
+	if err := s.Node.DB.Close(); err != nil {
+		t.Fatal(err)
+	}
+	agenttest.Holds(t, string(scraper.Get("/metrics").Body), "stepwell_database_up 0", "go_goroutines", "stepwell_http_request_duration_seconds_count")
+	for _, other := range []apitest.Client{revoked, stranger, s.As("")} {
+		if got := other.Do(http.MethodGet, "/metrics", nil); got.Status == http.StatusOK {
+			t.Errorf("token %q was served with nothing to check it against", other.Token)
+		}
+	}
 }
