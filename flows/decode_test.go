@@ -3,6 +3,7 @@ package flows_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -173,7 +174,8 @@ func TestTheHashIgnoresLayoutAndKeyOrderOnly(t *testing.T) {
 	}
 }
 
-// FuzzDecode holds Decode to encoding/json: what it accepts means the same to both, and stays valid once stored.
+// FuzzDecode holds Decode to encoding/json: what it accepts means the same to both, and is
+// valid and has the same hash once stored. What it refuses gets a short list of short reasons.
 func FuzzDecode(f *testing.F) {
 	f.Add(`{` + direct + `,"timeout":"1h30m","inputSchema":{"type":"object"}}`)
 	f.Add(workflow(transform("a", "${input.x}")+`,{"id":"b","type":"human","inputType":"choice","prompt":"é","options":["x"],"retry":{"maximumAttempts":2}}`, edge("a", "b")))
@@ -182,8 +184,15 @@ func FuzzDecode(f *testing.F) {
 	f.Add(`{"flowKind":"routing","strategy":"rules","destinations":[{"target":{"kind":"flow","id":"a"},"when":"input.x > 1"}],"settings":{}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		var got, want flows.Definition
-		if flows.Decode([]byte(text), &got) != nil {
+		if problems := flows.Decode([]byte(text), &got); problems != nil {
+			if len(problems) > flows.MaxProblems+1 || slices.ContainsFunc(problems, func(p flows.Problem) bool { return p.Message == "" || len(p.Message) > 2000 }) {
+				t.Errorf("the problems are %v", problems)
+			}
 			return
+		}
+		var stored flows.Definition
+		if expect(t, flows.Decode(flows.Canonical(got), &stored)); !json.Valid([]byte(text)) || stored.Hash() != got.Hash() {
+			t.Errorf("it is stored as %s, and read back as %s", flows.Canonical(got), flows.Canonical(stored))
 		}
 		expect(t, got.Validate())
 		// encoding/json refuses 1.0 as an integer, which JSON Schema and Decode allow.

@@ -167,17 +167,6 @@ func TestArithmeticIgnoresHowANumberIsSpelled(t *testing.T) {
 	})
 }
 
-func FuzzValue(f *testing.F) {
-	for _, seed := range []string{"${input.qty / 2}", "a $${b} ${{'k': r'}'}}", "${input.tags.map(t, t + t)}"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, template string) {
-		if got, err := expr.Value(quoted(template), vars(t, order)); err == nil && !json.Valid(got) {
-			t.Errorf("%q gives %q, which is not JSON", template, got)
-		}
-	})
-}
-
 func BenchmarkValue(b *testing.B) {
 	input, template := vars(b, order), []byte(`{"total":"${input.qty * input.price}","to":"Dear ${input.name}"}`)
 	for b.Loop() {

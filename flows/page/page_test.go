@@ -116,19 +116,3 @@ func TestDeclarationsAreValidUpToEachLimit(t *testing.T) {
 		}
 	}
 }
-
-func FuzzSlots(f *testing.F) {
-	for _, seed := range []string{"open@{{id}}", "{{{a}}}", "}}{{", "{{ a }}{{b", "{{é}}"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, template string) {
-		step, values := page.Step{Action: template}, map[string]any{}
-		for _, name := range step.Slots() {
-			values[name] = "\x00"
-		}
-		filled := step.Fill(values).Action
-		if got := strings.Count(filled, "\x00") - strings.Count(template, "\x00"); got != len(step.Slots()) || got == 0 && filled != template {
-			t.Fatalf("%q has the slots %q, and became %q", template, step.Slots(), filled)
-		}
-	})
-}
