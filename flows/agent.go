@@ -3,6 +3,7 @@ package flows
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 )
 
 // Defaults of an agent's fields.
@@ -45,3 +46,6 @@ func (a *AgentSpec) Uses() []Use {
 	}
 	return uses
 }
+
+// UsesPage reports whether any of the agent's own tools is a page's.
+func (a AgentSpec) UsesPage() bool { return slices.ContainsFunc(a.Tools, PageTool) }

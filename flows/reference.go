@@ -106,3 +106,6 @@ func (d *Definition) Uses() []Use {
 }
 
 func index(path string, i int) string { return path + "[" + strconv.Itoa(i) + "]" }
+
+// PageTool reports whether an agent's tool is "page" or of the form "page:ACTION".
+func PageTool(tool string) bool { return tool == "page" || strings.HasPrefix(tool, "page:") }

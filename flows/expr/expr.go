@@ -69,7 +69,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		cel.ParserRecursionLimit(maxNesting),
 		cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateRegexLiterals()),
 		ext.Strings(), ext.Lists(), ext.Math(), ext.Sets(), ext.Encoders(), ext.TwoVarComprehensions(),
-		boundedText(),
+		boundedText(), mapAccumulation(),
 	)...)
 })
 
@@ -125,11 +125,8 @@ func (e *Expression) IsCondition() bool {
 // Source is the text that was compiled.
 func (e *Expression) Source() string { return e.source }
 
-func evaluate(source string, vars Vars) (ref.Val, error) {
-	e, err := Compile(source)
-	if err != nil {
-		return nil, err
-	}
+func (e *Expression) evaluate(vars Vars) (ref.Val, error) {
+	source := e.source
 	program, err := e.program()
 	if err != nil {
 		return nil, &Error{source, err.Error()}
@@ -148,7 +145,11 @@ func Bool(source string, vars Vars) (bool, error) {
 	if source == "" {
 		return true, nil
 	}
-	value, err := evaluate(source, vars)
+	e, err := Compile(source)
+	if err != nil {
+		return false, err
+	}
+	value, err := e.evaluate(vars)
 	if err != nil {
 		return false, err
 	}

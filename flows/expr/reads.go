@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"encoding/json"
 	"slices"
 
 	"cel.dev/cel-go/common/ast"
@@ -20,6 +21,22 @@ func (e *Expression) Reads() [][]string {
 			reads = append(reads, append([]string{name}, selected(ident)...))
 		}
 	}
+	return reads
+}
+
+// ValueReads is Reads for all the templates in a JSON value. It passes over those that are not valid.
+func ValueReads(template json.RawMessage) (reads [][]string) {
+	tree, _ := decodeExact(template)
+	_, _ = mapLeaves(tree, func(leaf any) (any, error) {
+		text, _ := leaf.(string)
+		sources, _, _ := Sources(text)
+		for _, source := range sources {
+			if e, err := Compile(source); err == nil {
+				reads = append(reads, e.Reads()...)
+			}
+		}
+		return leaf, nil
+	})
 	return reads
 }
 

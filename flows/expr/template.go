@@ -36,7 +36,7 @@ func split(template string) ([]part, error) {
 	return parts, nil
 }
 
-// closingBrace finds the brace that ends an expression, past its own maps and strings.
+// closingBrace finds the brace that ends an expression, past its own maps, strings and comments.
 func closingBrace(source string) int {
 	depth, quote, raw := 0, "", false
 	for i := 0; i < len(source); i++ {
@@ -52,6 +52,9 @@ func closingBrace(source string) int {
 			if triple := strings.Repeat(quote, 3); strings.HasPrefix(source[i:], triple) {
 				i, quote = i+2, triple
 			}
+		case strings.HasPrefix(source[i:], "//"):
+			comment, _, _ := strings.Cut(source[i:], "\n")
+			i += len(comment)
 		case c == '{':
 			depth++
 		case c == '}':
@@ -82,13 +85,48 @@ func Text(template string, vars Vars) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return new(budget(MaxResultBytes)).text(parts, vars)
+	return newFiller(vars).text(parts)
 }
 
 // Value fills every string in a JSON value as Text does, except that a string
 // which is one expression takes that expression's type. Keys are left alone.
 // An absent template gives an absent value.
 func Value(template json.RawMessage, vars Vars) (json.RawMessage, error) {
+	return newFiller(vars).fill(template)
+}
+
+// MarkedValue is Value, but what the chosen expressions give goes through mark as text,
+// unless it is a number, true, false or null. It returns nil if nothing was marked.
+func MarkedValue(template json.RawMessage, vars Vars, chosen func(*Expression) bool, mark func(string) string) (json.RawMessage, error) {
+	f, marked := newFiller(vars), false
+	f.replace = func(e *Expression, value any) (any, error) {
+		switch value.(type) {
+		case string, []any, map[string]any:
+			if chosen(e) {
+				text, err := asText(value)
+				marked = true
+				return mark(text), err
+			}
+		}
+		return value, nil
+	}
+	filled, err := f.fill(template)
+	if !marked {
+		return nil, err
+	}
+	return filled, err
+}
+
+// A filler fills the templates of one value, which share a budget.
+type filler struct {
+	budget
+	vars    Vars
+	replace func(*Expression, any) (any, error) // may be nil
+}
+
+func newFiller(vars Vars) *filler { return &filler{budget: MaxResultBytes, vars: vars} }
+
+func (f *filler) fill(template json.RawMessage) (json.RawMessage, error) {
 	if !bytes.Contains(template, []byte("${")) {
 		return template, nil
 	}
@@ -96,7 +134,6 @@ func Value(template json.RawMessage, vars Vars) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	left := budget(MaxResultBytes)
 	tree, err = mapLeaves(tree, func(leaf any) (any, error) {
 		text, ok := leaf.(string)
 		if !ok {
@@ -107,9 +144,9 @@ func Value(template json.RawMessage, vars Vars) (json.RawMessage, error) {
 			return nil, err
 		}
 		if len(parts) == 1 && parts[0].expression {
-			return left.value(parts[0].text, vars)
+			return f.value(parts[0].text)
 		}
-		return left.text(parts, vars)
+		return f.text(parts)
 	})
 	if err != nil {
 		return nil, err
@@ -117,38 +154,46 @@ func Value(template json.RawMessage, vars Vars) (json.RawMessage, error) {
 	return encode(tree)
 }
 
-func (b *budget) value(source string, vars Vars) (any, error) {
-	result, err := evaluate(source, vars)
+func (f *filler) value(source string) (any, error) {
+	e, err := Compile(source)
 	if err != nil {
 		return nil, err
 	}
-	value, err := b.export(result)
+	result, err := e.evaluate(f.vars)
+	if err != nil {
+		return nil, err
+	}
+	value, err := f.export(result)
 	if err != nil {
 		return nil, &Error{source, err.Error()}
+	} else if f.replace != nil {
+		return f.replace(e, value)
 	}
 	return value, nil
 }
 
-func (b *budget) text(parts []part, vars Vars) (string, error) {
+func (f *filler) text(parts []part) (string, error) {
 	var out strings.Builder
 	for _, p := range parts {
-		if !p.expression {
-			out.WriteString(p.text)
-			continue
+		text := p.text
+		if p.expression {
+			value, err := f.value(p.text)
+			if err != nil {
+				return "", err
+			}
+			if text, err = asText(value); err != nil {
+				return "", err
+			}
 		}
-		value, err := b.value(p.text, vars)
-		if err != nil {
-			return "", err
-		}
-		if text, ok := value.(string); ok || value == nil {
-			out.WriteString(text)
-			continue
-		}
-		encoded, err := encode(value)
-		if err != nil {
-			return "", err
-		}
-		out.Write(encoded)
+		out.WriteString(text)
 	}
 	return out.String(), nil
+}
+
+func asText(value any) (string, error) {
+	if text, ok := value.(string); ok || value == nil {
+		return text, nil
+	}
+	encoded, err := encode(value)
+	return string(encoded), err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/models"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 	"github.com/stepwell-run/stepwell/server/internal/tools"
+	"github.com/stepwell-run/stepwell/server/internal/untrusted"
 )
 
 const (
@@ -130,8 +131,8 @@ func runFlow(r *runs.Run, key string, p plan, input json.RawMessage) (outcome, e
 	ref, _ := flows.FlowTool(p.Tool)
 	output, err := r.Child(runs.Step{Key: key, Kind: "flow", Name: ref.FlowID, Input: input}, ref, input)
 	o, err := outcomeOf(output, err)
-	if err == nil && reachesPage(r.Snapshot(), flows.Use{Target: ref.Target()}) {
-		o.text = Untrusted(o.text)
+	if err == nil && untrusted.Reaches(r.Snapshot(), flows.Use{Target: ref.Target()}) {
+		o.text = untrusted.Mark(o.text)
 	}
 	return o, err
 }

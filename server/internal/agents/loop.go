@@ -11,6 +11,7 @@ import (
 	"github.com/stepwell-run/stepwell/flows"
 	"github.com/stepwell-run/stepwell/server/internal/models"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
+	"github.com/stepwell-run/stepwell/server/internal/untrusted"
 )
 
 // maxCorrections is how often an agent is asked again for an unusable answer.
@@ -149,8 +150,10 @@ func (l *loop) system(r *runs.Run) string {
 	if l.task.Briefing != "" {
 		parts = append(parts, l.task.Briefing)
 	}
-	if agent := l.speaker.Agent; usesPage(agent) || reachesPage(r.Snapshot(), agent.Uses()...) {
+	if agent := l.speaker.Agent; agent.UsesPage() || untrusted.Reaches(r.Snapshot(), agent.Uses()...) {
 		parts = append(parts, pageBriefing)
+	} else if slices.ContainsFunc(l.speaker.History, func(m models.Message) bool { return untrusted.Marked(m.Text) }) {
+		parts = append(parts, markBriefing)
 	}
 	if l.task.Schema != nil {
 		parts = append(parts, "Give your final answer as JSON and nothing else. It must satisfy this JSON Schema:\n"+Plain(l.task.Schema))

@@ -71,7 +71,7 @@ func (l *loop) toolbox(ctx context.Context, r *runs.Run) (*toolbox, error) {
 			box.add(flow.ID, flow.Description, FlowSchema(flow), plan{Action: actionFlow, Tool: reference})
 			continue
 		}
-		if reference == "ask" || isPage(reference) {
+		if reference == "ask" || flows.PageTool(reference) {
 			continue
 		}
 		found, err := l.Tools.Resolve(ctx, reference)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/stepwell-run/stepwell/flows"
+	"github.com/stepwell-run/stepwell/flows/expr"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 )
 
@@ -26,9 +27,9 @@ func (w *walk) forEach(r *runs.Run, node *flows.Node) (json.RawMessage, error) {
 	if len(items) > MaxItems {
 		return nil, runs.Fail(runs.CodeLimitExceeded, "items: %d is over the limit of %d; nest one forEach in another", len(items), MaxItems)
 	}
-	results := make([]any, len(items))
+	results, fromPage := make([]any, len(items)), w.trace() != nil && w.trace().TaintsItems(node)
 	err = r.Parallel(len(items), cmp.Or(node.Concurrency, flows.DefaultConcurrency), func(r *runs.Run, i int) error {
-		output, err := w.item(r, node, items[i], i)
+		output, err := w.item(r, node, whole(items[i], fromPage), i)
 		switch {
 		case node.OnFailure != flows.ContinueOnFailure || runs.Interrupted(err):
 			results[i] = output
@@ -47,11 +48,15 @@ func (w *walk) forEach(r *runs.Run, node *flows.Node) (json.RawMessage, error) {
 	return json.Marshal(results)
 }
 
-func (w *walk) item(r *runs.Run, node *flows.Node, input json.RawMessage, i int) (_ json.RawMessage, err error) {
+func (w *walk) item(r *runs.Run, node *flows.Node, item input, i int) (json.RawMessage, error) {
 	if node.Input != nil {
-		if input, err = w.itemValue(node.Input, input, i); err != nil {
+		decoded, err := expr.Decode(item.plain)
+		if err != nil {
+			return nil, err
+		}
+		if item, err = w.fill(node, expr.Vars{"item": decoded, "index": int64(i)}); err != nil {
 			return nil, err
 		}
 	}
-	return numberedChild(r, i, *node.Flow, input)
+	return numberedChild(r, i, *node.Flow, item)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/server/internal/pagestep"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
+	"github.com/stepwell-run/stepwell/server/internal/untrusted"
 )
 
 // Hooks do the work that flows hand to agents, tools and pages. Each is called in
@@ -31,7 +32,7 @@ func Register(engine *runs.Engine, hooks Hooks) {
 func (h Hooks) direct(r *runs.Run) (any, error) {
 	target := *r.Definition().Target
 	return runs.Nest(r, runs.Step{Key: "agent", Kind: "agent", Name: target.ID}, func(r *runs.Run) (json.RawMessage, error) {
-		return h.Agent(r, target, r.Input())
+		return h.Agent(r, target, r.ModelInput())
 	})
 }
 
@@ -52,20 +53,21 @@ func composite(r *runs.Run) (any, error) {
 	if definition.Mode == flows.ModeConcurrent {
 		outputs := make([]json.RawMessage, len(definition.Flows))
 		return outputs, r.Parallel(len(outputs), 0, func(r *runs.Run, i int) (err error) {
-			outputs[i], err = numberedChild(r, i, definition.Flows[i], r.Input())
+			outputs[i], err = numberedChild(r, i, definition.Flows[i], inputOf(r))
 			return err
 		})
 	}
-	value := r.Input()
+	in := inputOf(r)
 	for i, flow := range definition.Flows {
-		var err error
-		if value, err = numberedChild(r, i, flow, value); err != nil {
+		output, err := numberedChild(r, i, flow, in)
+		if err != nil {
 			return nil, err
 		}
+		in = whole(output, in.marked != nil || untrusted.Reaches(r.Snapshot(), flows.Use{Target: flow.Target()}))
 	}
-	return value, nil
+	return in.plain, nil
 }
 
-func numberedChild(r *runs.Run, i int, flow flows.FlowRef, input json.RawMessage) (json.RawMessage, error) {
-	return r.Child(runs.Step{Key: strconv.Itoa(i), Kind: "flow", Name: flow.FlowID}, flow, input)
+func numberedChild(r *runs.Run, i int, flow flows.FlowRef, in input) (json.RawMessage, error) {
+	return in.child(r, runs.Step{Key: strconv.Itoa(i), Kind: "flow", Name: flow.FlowID}, flow)
 }

@@ -50,16 +50,17 @@ func (w *walk) perform(r *runs.Run, node *flows.Node) (json.RawMessage, error) {
 	return nil, runs.Fail("UNSUPPORTED", "this server cannot run nodes of type %q", node.Type)
 }
 
-func (w *walk) delegate(r *runs.Run, node *flows.Node) (input json.RawMessage, err error) {
-	if input = r.Input(); node.Input != nil {
-		if input, err = w.value("input", node.Input); err != nil {
+func (w *walk) delegate(r *runs.Run, node *flows.Node) (_ json.RawMessage, err error) {
+	in := inputOf(r)
+	if node.Input != nil {
+		if in, err = w.fill(node, nil); err != nil {
 			return nil, err
 		}
 	}
 	if node.Type == flows.NodeFlow {
-		return r.Child(runs.Step{Key: "run"}, *node.Flow, input)
+		return in.child(r, runs.Step{Key: "run"}, *node.Flow)
 	}
-	return w.Agent(r, flows.AgentTarget(node.Agent), input)
+	return w.Agent(r, flows.AgentTarget(node.Agent), in.forModel())
 }
 
 func (w *walk) args(node *flows.Node) (json.RawMessage, error) {

@@ -48,18 +48,6 @@ func (v *variables) value(field string, template json.RawMessage) (json.RawMessa
 	return value, expressionFailed(field, err)
 }
 
-// itemValue is value for one item of a forEach.
-func (v *variables) itemValue(template, item json.RawMessage, index int) (json.RawMessage, error) {
-	decoded, err := expr.Decode(item)
-	if err != nil {
-		return nil, err
-	}
-	v.RLock()
-	defer v.RUnlock()
-	value, err := expr.Value(template, expr.Vars{"input": v.vars["input"], "nodes": v.nodes, "item": decoded, "index": int64(index)})
-	return value, expressionFailed("input", err)
-}
-
 func (v *variables) text(field, template string) (string, error) {
 	v.RLock()
 	defer v.RUnlock()

@@ -3,10 +3,12 @@ package kinds
 import (
 	"encoding/json"
 	"slices"
+	"sync"
 
 	"github.com/stepwell-run/stepwell/flows"
 	"github.com/stepwell-run/stepwell/flows/expr"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
+	"github.com/stepwell-run/stepwell/server/internal/untrusted"
 )
 
 // A walk is one pass of a run through its workflow. A node's key is its id.
@@ -16,6 +18,7 @@ type walk struct {
 	branches   *runs.Group
 	graph      graph
 	finals     map[string]json.RawMessage // the outputs of the nodes where a path ended
+	trace      func() *untrusted.Trace
 }
 
 func (h Hooks) workflow(r *runs.Run) (any, error) {
@@ -25,6 +28,7 @@ func (h Hooks) workflow(r *runs.Run) (any, error) {
 		return nil, err
 	}
 	w := &walk{Hooks: h, variables: vars, branches: r.Group(0), graph: newGraph(definition), finals: map[string]json.RawMessage{}}
+	w.trace = sync.OnceValue(func() *untrusted.Trace { return untrusted.NewTrace(r.Snapshot(), definition, r.Input(), r.Marked()) })
 	w.branch(w.graph[definition.Entry])
 	if err := w.branches.Wait(); err != nil {
 		return nil, err

@@ -65,7 +65,7 @@ func (b *bench) start(input string, definitions ...string) string {
 		}
 		pinned[flow.ID] = flow
 	}
-	return b.Start(flows.NewSnapshot(pinned["f0"], pinned, nil), input)
+	return b.Start(flows.NewSnapshot(pinned["f0"], pinned, map[string]*flows.Agent{"ada": {Name: "ada"}}), input)
 }
 
 func (b *bench) want(id, result string) {

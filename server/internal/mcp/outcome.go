@@ -9,10 +9,10 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/stepwell-run/stepwell/flows/page"
-	"github.com/stepwell-run/stepwell/server/internal/agents"
 	"github.com/stepwell-run/stepwell/server/internal/fault"
 	"github.com/stepwell-run/stepwell/server/internal/models"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
+	"github.com/stepwell-run/stepwell/server/internal/untrusted"
 )
 
 // maxTextShown bounds the text of a result. Its structured content is whole.
@@ -56,7 +56,7 @@ func (o outcome) result() *sdk.CallToolResult {
 	own.Untrusted = nil
 	text := encode(own)
 	if o.Untrusted != nil {
-		text += "\n" + agents.Untrusted(models.Clip(encode(o.Untrusted), maxTextShown))
+		text += "\n" + untrusted.Mark(models.Clip(encode(o.Untrusted), maxTextShown))
 	}
 	failed := o.Status == statusRefused || o.Status == statusUnknown || o.Status.Ended() && o.Status != runs.Succeeded
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}, StructuredContent: o, IsError: failed}

@@ -16,6 +16,7 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/agents"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/catalog"
+	"github.com/stepwell-run/stepwell/server/internal/untrusted"
 )
 
 const toolsPerPage = 500
@@ -115,7 +116,7 @@ func pageTool(name string, action page.Tool) *sdk.Tool {
 	schema := map[string]any{}
 	maps.Copy(schema, action.InputSchema)
 	schema["type"] = "object"
-	description := agents.Untrusted(action.Desc)
+	description := untrusted.Mark(action.Desc)
 	if action.Flow != nil {
 		description = "A flow of " + page.Count(action.Flow.Steps, "step") + ". " + description
 	}

@@ -56,11 +56,11 @@ func (o *router) route(r *runs.Run) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	step := runs.Step{Key: "target", Kind: string(choice.Target.Kind), Name: choice.Target.ID}
+	step := runs.Step{Key: "target", Kind: string(choice.Target.Kind), Name: choice.Target.ID, Marked: r.Marked()}
 	if choice.Target.Kind == flows.TargetFlow {
 		return r.Child(step, choice.Target.FlowRef(), r.Input())
 	}
-	return runs.Nest(r, step, func(r *runs.Run) (json.RawMessage, error) { return o.runner.Agent(r, *choice.Target, r.Input()) })
+	return runs.Nest(r, step, func(r *runs.Run) (json.RawMessage, error) { return o.runner.Agent(r, *choice.Target, r.ModelInput()) })
 }
 
 func (o *router) choose(r *runs.Run, strategy flows.RoutingStrategy) (Choice, error) {

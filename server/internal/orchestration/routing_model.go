@@ -36,7 +36,7 @@ func (o *router) byModel(r *runs.Run) (Choice, error) {
 
 	speaker := &agents.Speaker{Agent: &flows.Agent{Name: "router",
 		AgentSpec: flows.AgentSpec{Instructions: instructions.String(), Model: setting(r, "model").Str, OutputSchema: schema}}}
-	speaker.Tell(agents.Prompt(r.Input()))
+	speaker.Tell(agents.Prompt(r.ModelInput()))
 	reply, err := o.runner.Reply(r, speaker, agents.Task{})
 	if err != nil {
 		return Choice{}, err

@@ -42,7 +42,7 @@ type helper struct {
 }
 
 func newTeam(r *runs.Run, runner *agents.Runner) *team {
-	t := &team{run: r, runner: runner, task: agents.Prompt(r.Input())}
+	t := &team{run: r, runner: runner, task: agents.Prompt(r.ModelInput())}
 	for _, name := range r.Definition().Participants {
 		m := &member{Speaker: agents.Speaker{Agent: r.Snapshot().Agent(flows.AgentTarget(name))}, name: name}
 		m.Tell(t.task)

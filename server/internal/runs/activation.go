@@ -19,6 +19,7 @@ type activation struct {
 	epoch      int64
 	parent     *activation // nil for a root
 	parentStep string
+	marked     json.RawMessage // the Marked of that step
 	snapshot   *flows.Snapshot
 	flow       *flows.Pinned
 	subject    auth.Subject

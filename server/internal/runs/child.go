@@ -28,7 +28,7 @@ func (r *Run) Child(step Step, ref flows.FlowRef, input json.RawMessage) (json.R
 			return nil, r.fail(key, err)
 		}
 	}
-	result, err := r.seeThrough(key, flow, input)
+	result, err := r.seeThrough(key, flow, input, step.Marked)
 	if err != nil {
 		return nil, r.leaveChild(r.entry(key).child, err)
 	}
@@ -61,7 +61,7 @@ func (r *Run) checkChild(ref flows.FlowRef, flow *flows.Pinned, input json.RawMe
 }
 
 // seeThrough works on the child whenever it can go on, until it has ended.
-func (r *Run) seeThrough(key string, flow *flows.Pinned, input json.RawMessage) (outcome, error) {
+func (r *Run) seeThrough(key string, flow *flows.Pinned, input, marked json.RawMessage) (outcome, error) {
 	for {
 		if err := r.block(key); err != nil {
 			return outcome{}, err
@@ -71,6 +71,7 @@ func (r *Run) seeThrough(key string, flow *flows.Pinned, input json.RawMessage) 
 			return outcome{}, err
 		}
 		if child != nil {
+			child.marked = marked
 			result = r.a.engine.load(r.ctx, r.stop, child)
 		}
 		// A child that was stopped on our account has no result of its own.

@@ -30,6 +30,18 @@ func (r *Run) Input() json.RawMessage {
 	return r.a.journal.input
 }
 
+// Marked returns the run's input with the words that its parent took from a page
+// marked as such, or nil if it holds none.
+func (r *Run) Marked() json.RawMessage { return r.a.marked }
+
+// ModelInput returns the run's input as a model should read it.
+func (r *Run) ModelInput() json.RawMessage {
+	if r.a.marked != nil {
+		return r.a.marked
+	}
+	return r.Input()
+}
+
 // Flow returns the pinned flow that is being run.
 func (r *Run) Flow() *flows.Pinned { return r.a.flow }
 

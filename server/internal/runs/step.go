@@ -14,6 +14,8 @@ type Step struct {
 	// Name is what it works with, such as the tool's name.
 	Name  string `json:"name,omitempty"`
 	Input any    `json:"-"`
+	// Marked is what a child gets from [Run.Marked]. It is not stored, so a replay gives it again.
+	Marked json.RawMessage `json:"-"`
 }
 
 // Do returns the step's stored result or failure. If there is none it calls fn,
