@@ -3,12 +3,14 @@ package api
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/fault"
+	"github.com/stepwell-run/stepwell/server/internal/store"
 )
 
 var bearerKinds = []auth.Kind{auth.KindAPI, auth.KindPage, auth.KindAgent}
@@ -16,10 +18,6 @@ var bearerKinds = []auth.Kind{auth.KindAPI, auth.KindPage, auth.KindAgent}
 // guard refuses a caller that op does not admit, before the body is read.
 func (a *API) guard(op Op) func(huma.Context, func(huma.Context)) {
 	return func(request huma.Context, next func(huma.Context)) {
-		if request.Context().Value(localCall{}) != nil {
-			next(request)
-			return
-		}
 		ctx, stop, err := a.authenticate(request.Context(), request.Header("Authorization"), op.Stream)
 		if err == nil {
 			defer stop()
@@ -35,6 +33,9 @@ func (a *API) guard(op Op) func(huma.Context, func(huma.Context)) {
 }
 
 func (a *API) authenticate(ctx context.Context, header string, stream bool) (_ context.Context, stop func(), _ error) {
+	if ctx.Value(localCall{}) != nil {
+		return ctx, func() {}, nil
+	}
 	secret, ok := auth.Bearer(header)
 	if !ok {
 		return nil, nil, fault.New(fault.Unauthenticated, `send a token as "Authorization: Bearer TOKEN"; "stepwell token create" makes one`)
@@ -54,6 +55,8 @@ func (a *API) authenticate(ctx context.Context, header string, stream bool) (_ c
 func (a *API) admit(ctx context.Context, op Op, origin string) error {
 	p := auth.From(ctx)
 	switch {
+	case store.Tentative(ctx) && !slices.Contains(batchable, op.ID):
+		return fault.New(fault.Invalid, "%s %s cannot be part of a batch; send it by itself", op.Method, op.Path)
 	case op.Role == PageOnly && p.Kind != auth.KindPage:
 		return fault.New(fault.Forbidden, "this needs a page token, as only a person in the app's page may do it")
 	case p.Can(op.Role):
@@ -72,19 +75,4 @@ func (a *API) admit(ctx context.Context, op Op, origin string) error {
 		return app.Allow(origin)
 	}
 	return nil
-}
-
-// Guarded serves a handler that is not a Route to those who have the role.
-func (a *API) Guarded(role auth.Role, handler http.Handler) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		ctx, _, err := a.authenticate(r.Context(), r.Header.Get("Authorization"), false)
-		if err == nil {
-			err = a.admit(ctx, Op{Role: role}, "")
-		}
-		if err != nil {
-			a.WriteError(w, err)
-			return
-		}
-		handler.ServeHTTP(w, r)
-	}
 }

@@ -10,39 +10,42 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/fault"
 )
 
-// localCall marks a request made by CallAsSystem. No request from the network can carry it.
+// localCall marks a request whose context has its principal already. No request from the network can carry it.
 type localCall struct{}
 
 // CallAsSystem calls a route in this process, as the server itself. It sends body
-// and decodes the answer into out, unless they are nil. Headers are pairs of name and value.
-func (a *API) CallAsSystem(ctx context.Context, method, path string, body, out any, headers ...string) (http.Header, error) {
-	var data bytes.Buffer
+// and decodes the answer into out, unless they are nil.
+func (a *API) CallAsSystem(ctx context.Context, method, path string, body, out any) (err error) {
+	request := BatchRequest{Method: method, Path: path}
 	if body != nil {
-		if err := json.NewEncoder(&data).Encode(body); err != nil {
-			return nil, err
+		if request.Body, err = json.Marshal(body); err != nil {
+			return err
 		}
 	}
-	request, err := http.NewRequestWithContext(context.WithValue(auth.With(ctx, auth.System), localCall{}, true), method, path, &data)
+	return a.callLocally(auth.With(ctx, auth.System), request, out)
+}
+
+// callLocally calls a route as the context's principal.
+func (a *API) callLocally(ctx context.Context, call BatchRequest, out any) error {
+	request, err := http.NewRequestWithContext(context.WithValue(ctx, localCall{}, true), call.Method, call.Path, bytes.NewReader(call.Body))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	for i := 0; i < len(headers); i += 2 {
-		request.Header.Set(headers[i], headers[i+1])
-	}
+	request.Header.Set("If-Match", call.IfMatch)
 	answer := &localAnswer{header: http.Header{}}
 	a.ServeHTTP(answer, request)
 	if answer.status >= http.StatusBadRequest {
 		var problem Problem
 		if err := json.Unmarshal(answer.Bytes(), &problem); err != nil {
-			return nil, err
+			return err
 		}
-		return nil, &fault.Error{Code: problem.Code, Message: problem.Detail, Fields: problem.Errors}
+		return &fault.Error{Code: problem.Code, Message: problem.Detail, Fields: problem.Errors}
 	}
-	if out != nil {
-		err = json.Unmarshal(answer.Bytes(), out)
+	if out == nil {
+		return nil
 	}
-	return answer.header, err
+	return json.Unmarshal(answer.Bytes(), out)
 }
 
 type localAnswer struct {

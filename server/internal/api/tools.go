@@ -36,6 +36,10 @@ func (a *API) Tools(service *tools.Service) {
 		})
 	Route(a, Op{ID: "deleteTool", Method: http.MethodDelete, Path: one, Tag: tag, Summary: "Remove a tool and its secrets", Role: auth.Admin},
 		func(ctx context.Context, in *namePath) (*struct{}, error) { return nil, service.Delete(ctx, in.Name) })
+	Route(a, Op{ID: "getToolModule", Method: http.MethodGet, Path: one + "/module", Tag: tag, Summary: "Get a WASI tool's module", Role: auth.Admin},
+		func(ctx context.Context, in *namePath) (*JSON[tools.ToolModule], error) {
+			return Reply(service.Module(ctx, in.Name))
+		})
 	Route(a, Op{ID: "describeTool", Method: http.MethodGet, Path: one + "/offer", Tag: tag, Summary: "Show what a tool offers to agents", Role: auth.Editor,
 		Description: "For an MCP server this connects to it and lists its tools."},
 		func(ctx context.Context, in *namePath) (*JSON[tools.ToolOffer], error) {

@@ -20,7 +20,8 @@ type AssistantSettings struct {
 	TokensPerDay      int    `json:"tokensPerDay,omitempty" minimum:"1" maximum:"1000000000" doc:"For each user, over the last 24 hours; 2,000,000 by default."`
 }
 
-func (a AssistantSettings) withDefaults() AssistantSettings {
+// WithDefaults fills in the limits that are not set.
+func (a AssistantSettings) WithDefaults() AssistantSettings {
 	a.MessagesPerMinute = cmp.Or(a.MessagesPerMinute, 20)
 	a.TokensPerMessage = cmp.Or(a.TokensPerMessage, 200_000)
 	a.TokensPerDay = cmp.Or(a.TokensPerDay, 2_000_000)
@@ -33,7 +34,7 @@ func (s *Service) Settings(ctx context.Context, app string) (settings AssistantS
 	if errors.Is(err, store.ErrNoRows) {
 		_, err = s.Auth.App(ctx, app)
 	}
-	return settings.withDefaults(), err
+	return settings.WithDefaults(), err
 }
 
 // PutSettings replaces an app's settings. They hold from the next message on.
@@ -44,7 +45,7 @@ func (s *Service) PutSettings(ctx context.Context, app string, settings Assistan
 	if err := s.checkBinding(ctx, settings); err != nil {
 		return settings, err
 	}
-	return settings.withDefaults(), s.DB.Write(ctx, func(tx *store.Tx) error {
+	return settings.WithDefaults(), s.DB.Write(ctx, func(tx *store.Tx) error {
 		_, err := tx.Exec(`INSERT INTO assistant_settings (app, settings) VALUES ($1, $2)
 			ON CONFLICT (app) DO UPDATE SET settings = excluded.settings`, app, store.JSON(settings))
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stepwell-run/stepwell/flows"
+	"github.com/stepwell-run/stepwell/server/internal/store"
 )
 
 const (
@@ -24,8 +25,8 @@ type pin struct {
 // agent generation that it can reach now. The error is NotFound, Conflict if
 // nothing is active, or Invalid if a reference does not resolve.
 func (c *Catalog) Pin(ctx context.Context, ref flows.FlowRef) (*flows.Snapshot, error) {
-	changes := c.changes.Load()
-	if hit, ok := c.pins.Get(ref); ok && hit.changes == changes && time.Since(hit.made) < maxPinAge {
+	changes, cacheable := c.changes.Load(), !store.Tentative(ctx)
+	if hit, ok := c.pins.Get(ref); ok && cacheable && hit.changes == changes && time.Since(hit.made) < maxPinAge {
 		return hit.snapshot, nil
 	}
 	db := c.db.Read(ctx)
@@ -34,7 +35,7 @@ func (c *Catalog) Pin(ctx context.Context, ref flows.FlowRef) (*flows.Snapshot, 
 		return nil, suggest(db, err)
 	}
 	snapshot, err := newWalk(db, starting).from(version.pinned())
-	if err == nil {
+	if err == nil && cacheable {
 		c.pins.Add(ref, pin{snapshot, changes, time.Now()})
 	}
 	return snapshot, err

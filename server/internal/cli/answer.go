@@ -107,6 +107,6 @@ func typedValue(input runs.InputRequest, typed string) any {
 }
 
 func (c *client) answer(ctx context.Context, input runs.InputRequest, value any) error {
-	_, err := c.call(ctx, http.MethodPost, runPath(input.RunID)+"/inputs/"+input.ID+"/response", map[string]any{"value": value}, nil)
+	err := c.call(ctx, http.MethodPost, runPath(input.RunID)+"/inputs/"+input.ID+"/response", map[string]any{"value": value}, nil)
 	return err
 }

@@ -27,25 +27,23 @@ func applyCommand() *cobra.Command {
 }
 
 func apply(cmd *cobra.Command, c *client, paths []string, options resources.Options) error {
-	consequence := "; nothing was changed"
+	const consequence = "; nothing was changed"
 	found, problems := resources.Read(paths, cmd.InOrStdin())
 	if problems != nil {
 		return reportProblems(cmd, problems, consequence)
 	}
-	var ending string
-	err := resources.Apply(cmd.Context(), c.call, found, options, func(r *resources.Resource, outcomes []string) {
-		fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", r, cmp.Or(strings.Join(outcomes, ", "), "unchanged"))
-		if outcomes != nil {
-			consequence = "; the changes above were made, and applying again makes the rest"
-		}
-		if outcomes != nil && !options.Publish && (r.Kind == "Flow" || r.Kind == "Entry") {
-			ending = "Flows and entries were saved as drafts; add --publish to put them to use.\n"
-		}
-	})
+	outcomes, err := resources.Apply(cmd.Context(), c.call, found, options)
 	if problems, ok := errors.AsType[file.Problems](err); ok {
 		return reportProblems(cmd, problems, consequence)
 	} else if err != nil {
 		return err
+	}
+	var ending string
+	for _, r := range found {
+		fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", r, cmp.Or(strings.Join(outcomes[r], ", "), "unchanged"))
+		if outcomes[r] != nil && !options.Publish && (r.Kind == "Flow" || r.Kind == "Entry") {
+			ending = "Flows and entries were saved as drafts; add --publish to put them to use.\n"
+		}
 	}
 	if options.DryRun {
 		ending = "This was a dry run; nothing was changed.\n"

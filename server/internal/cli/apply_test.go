@@ -153,6 +153,14 @@ func TestAnApplyWithAProblemChangesNothing(t *testing.T) {
 		term.publish(strings.Replace(edited, c[0], c[1], 1)).want(1, c[2], "nothing was changed")
 	}
 	term.enter(strings.Replace(edited, "brief", "short", 1), "apply", "-", "--token", term.NewToken("editor")).want(1, "app shop: this needs the admin role", "nothing was changed")
+	// Only the server finds these, after it has made the changes that come before them.
+	for late, says := range map[string]string{
+		"{kind: Trigger, name: nightly, type: cron, cron: '@daily', flow: {flowId: outer}, subject: {app: nowhere, user: ada}}": "nowhere",
+		"{kind: App, name: other, origins: [https://other.example.com], agentFlows: [absent]}":                                  `-:47:77: agentFlows[0]: there is no flow "absent"`,
+		"{kind: App, name: other, origins: [https://other.example.com], assistant: {agent: absent}}":                            "-:47:76: assistant.agent: ",
+	} {
+		term.publish(strings.Replace(edited, "brief", "short", 1)+"---\n"+late).want(1, says, "nothing was changed")
+	}
 	if diff := cmp.Diff(before, term.export()); diff != "" {
 		t.Error(diff)
 	}
@@ -213,10 +221,37 @@ func TestAnOlderVersionIsAddedWithoutDisturbingTheCurrentOne(t *testing.T) {
 	term.publish(version("2.0.0")+version("2.0.0")).want(1, "flow f@2.0.0 is defined already")
 }
 
+// module is the smallest WASI command: one memory, and a _start that does nothing.
+const module = "\x00asm\x01\x00\x00\x00\x01\x04\x01\x60\x00\x00\x03\x02\x01\x00\x05\x03\x01\x00\x01" +
+	"\x07\x13\x02\x06memory\x02\x00\x06_start\x00\x00\x0a\x04\x01\x02\x00\x0b"
+
+func TestAnExportedFolderHoldsModulesAndAnAppsSettings(t *testing.T) {
+	const pinned = "---\n{kind: Flow, name: pinned, definition: {flowKind: composite, mode: sequential, flows: [{flowId: inner, version: 1.2.0}]}}"
+	writeFiles(t, map[string]string{
+		"in/idle.wasm": module,
+		"in/idle.yaml": "{kind: Tool, name: idle, type: wasi, moduleFile: idle.wasm}",
+		"in/shop.yaml": shop + "agentFlows: [outer, inner]\nassistant: {entry: help, messagesPerMinute: 5}\n" + pinned,
+	})
+	term, other := emptyServer(t), emptyServer(t)
+	term.enter("", "apply", "--publish", "in").want(0, "app shop: created, agentFlows set, assistant set")
+	term.publish(strings.Replace(shop, "1.2.0", "2.0.0", 1)).changes("flow inner: published 2.0.0")
+	term.enter("", "export", "--dir", "out").changes()
+	term.enter("", "export", "--dir", "out").want(1, "out is not empty")
+
+	other.enter("", "apply", "--publish", "out").want(0, "flow inner@1.2.0: published")
+	other.enter("", "apply", "--publish", "out").changes()
+	for _, path := range []string{"/api/tools/idle/module", "/api/apps/shop/agent-flows", "/api/apps/shop/assistant"} {
+		if diff := cmp.Diff(string(term.Get(path).Body), string(other.Get(path).Body)); diff != "" {
+			t.Errorf("%s: %s", path, diff)
+		}
+	}
+	if diff := cmp.Diff(term.export(), other.export()); diff != "" || !strings.Contains(term.export(), "messagesPerMinute: 5") {
+		t.Errorf("%s in %s", diff, term.export())
+	}
+	other.publish(shop+"agentFlows: []").want(0, "app shop: agentFlows set")
+}
+
 func TestAModuleIsReadBesideItsFile(t *testing.T) {
-	// The smallest WASI command: one memory, and a _start that does nothing.
-	const module = "\x00asm\x01\x00\x00\x00\x01\x04\x01\x60\x00\x00\x03\x02\x01\x00\x05\x03\x01\x00\x01" +
-		"\x07\x13\x02\x06memory\x02\x00\x06_start\x00\x00\x0a\x04\x01\x02\x00\x0b"
 	writeFiles(t, map[string]string{
 		"tools/idle.wasm": module,
 		"tools/idle.yaml": "{kind: Tool, name: idle, type: wasi, moduleFile: ./idle.wasm}",

@@ -32,12 +32,17 @@ func newClient(cmd *cobra.Command) *client {
 }
 
 // call sends body, unless it is nil, as JSON, and decodes the answer into out,
-// unless that is nil. Headers are pairs of name and value. A refusal comes back
-// as a *fault.Error with the server's code and field errors.
-func (c *client) call(ctx context.Context, method, path string, body, out any, headers ...string) (http.Header, error) {
+// unless that is nil. A refusal comes back as a
+// *fault.Error with the server's code and field errors.
+func (c *client) call(ctx context.Context, method, path string, body, out any) error {
+	return c.callWith(ctx, method, path, body, out)
+}
+
+// callWith is call with headers, as pairs of name and value.
+func (c *client) callWith(ctx context.Context, method, path string, body, out any, headers ...string) error {
 	response, err := c.open(ctx, method, path, body, headers...)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer response.Body.Close()
 	if out == nil {
@@ -45,10 +50,10 @@ func (c *client) call(ctx context.Context, method, path string, body, out any, h
 	} else if err = json.NewDecoder(response.Body).Decode(out); err != nil {
 		err = fmt.Errorf("read the answer of %s: %w", c.url, err)
 	}
-	return response.Header, err
+	return err
 }
 
-// open is call for a stream: the caller reads the body and closes it.
+// open is callWith for a stream: the caller reads the body and closes it.
 func (c *client) open(ctx context.Context, method, path string, body any, headers ...string) (*http.Response, error) {
 	request, err := c.request(ctx, method, path, body)
 	if err != nil {
@@ -99,7 +104,7 @@ func listAll[T any](ctx context.Context, c *client, path string) (all []T, err e
 	route, _, _ := strings.Cut(path, "?")
 	for {
 		var list api.List[T]
-		if _, err := c.call(ctx, http.MethodGet, path, nil, &list); err != nil {
+		if err := c.call(ctx, http.MethodGet, path, nil, &list); err != nil {
 			return nil, err
 		}
 		if all = append(all, list.Value...); list.NextLink == "" {

@@ -116,7 +116,7 @@ type lookup struct {
 // pick returns what a gjson path selects from the first page of a list.
 func (l lookup) pick(route string, query url.Values, path string) (words []string) {
 	var list json.RawMessage
-	if _, err := l.server.call(l.ctx, http.MethodGet, route+"?limit=1000&"+query.Encode(), nil, &list); err != nil {
+	if err := l.server.call(l.ctx, http.MethodGet, route+"?limit=1000&"+query.Encode(), nil, &list); err != nil {
 		return nil
 	}
 	for _, found := range gjson.GetBytes(list, "value."+path).Array() {

@@ -44,7 +44,7 @@ func doctorCommand() *cobra.Command {
 
 func diagnose(ctx context.Context, c *client, origin string) []doctor.Finding {
 	var server doctor.Diagnosis
-	_, err := c.call(ctx, http.MethodPost, "/api/diagnosis?"+url.Values{"origin": {origin}}.Encode(), nil, &server)
+	err := c.call(ctx, http.MethodPost, "/api/diagnosis?"+url.Values{"origin": {origin}}.Encode(), nil, &server)
 	if err == nil {
 		return append(server.Findings, doctor.CheckProxy(ctx, server)...)
 	}

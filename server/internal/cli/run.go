@@ -59,7 +59,7 @@ Interrupting the command leaves the run going.`,
 			request.Subject = &subject
 		}
 		var run runs.Record
-		if _, err := w.client.call(cmd.Context(), http.MethodPost, "/api/flows/"+url.PathEscape(args[0])+"/runs", request, &run, "Idempotency-Key", key); err != nil {
+		if err := w.client.callWith(cmd.Context(), http.MethodPost, "/api/flows/"+url.PathEscape(args[0])+"/runs", request, &run, "Idempotency-Key", key); err != nil {
 			return err
 		}
 		if !detach {
@@ -100,7 +100,7 @@ func readInput(argument string, stdin io.Reader) (data json.RawMessage, err erro
 func runPath(id string) string { return "/api/flowRuns/" + url.PathEscape(id) }
 
 func (c *client) getRun(ctx context.Context, id string) (run runs.Record, err error) {
-	_, err = c.call(ctx, http.MethodGet, runPath(id), nil, &run)
+	err = c.call(ctx, http.MethodGet, runPath(id), nil, &run)
 	return run, err
 }
 

@@ -38,7 +38,7 @@ func runsCommand() *cobra.Command {
 		}
 		query := url.Values{"flowId": {flow}, "status": {status}, "limit": {strconv.Itoa(limit)}, "topLevel": {strconv.FormatBool(flow == "")}}
 		var list api.List[runs.Record]
-		if _, err := c.call(cmd.Context(), http.MethodGet, "/api/flowRuns?"+query.Encode(), nil, &list); err != nil {
+		if err := c.call(cmd.Context(), http.MethodGet, "/api/flowRuns?"+query.Encode(), nil, &list); err != nil {
 			return err
 		} else if asJSON {
 			return printRunJSON(cmd.OutOrStdout(), list.Value)
@@ -68,7 +68,7 @@ func retryRunCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		run, err := w.client.getRun(cmd.Context(), args[0])
 		if err == nil {
-			_, err = w.client.call(cmd.Context(), http.MethodPost, runPath(run.ID)+"/retry", nil, nil)
+			err = w.client.call(cmd.Context(), http.MethodPost, runPath(run.ID)+"/retry", nil, nil)
 		}
 		if err != nil {
 			return err
@@ -82,7 +82,7 @@ func cancelRunCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "cancel RUN", Short: "Cancel a run and its descendants", Args: cobra.ExactArgs(1)}
 	c := newClient(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		_, err := c.call(cmd.Context(), http.MethodPost, runPath(args[0])+"/cancel", nil, nil)
+		err := c.call(cmd.Context(), http.MethodPost, runPath(args[0])+"/cancel", nil, nil)
 		return err
 	}
 	return cmd

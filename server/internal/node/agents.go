@@ -27,5 +27,6 @@ func (n *Node) startModelsAndTools() error {
 	})
 	n.API.Models(n.Models)
 	n.API.Tools(n.Tools)
+	n.API.Batches(n.DB, n.Tools)
 	return nil
 }

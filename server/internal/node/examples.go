@@ -15,8 +15,8 @@ func (n *Node) loadExamples(ctx context.Context) error {
 		return problems
 	}
 	options := resources.Options{Publish: true, KeepExisting: true}
-	if err := resources.Apply(ctx, n.API.CallAsSystem, found, options, func(*resources.Resource, []string) {}); err != nil {
-		n.Log.Warn("some examples were not loaded", "error", err)
+	if _, err := resources.Apply(ctx, n.API.CallAsSystem, found, options); err != nil {
+		n.Log.Warn("the examples were not loaded", "error", err)
 	}
 	return nil
 }

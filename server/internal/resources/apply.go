@@ -15,12 +15,12 @@ import (
 )
 
 // Server calls the API. It sends body and decodes the answer into out, unless
-// they are nil. Headers are pairs of name and value. A refusal is a *fault.Error.
-type Server func(ctx context.Context, method, path string, body, out any, headers ...string) (http.Header, error)
+// they are nil. A refusal is a *fault.Error.
+type Server func(ctx context.Context, method, path string, body, out any) error
 
 // find reads what is at path, and reports whether there is anything.
 func (s Server) find(ctx context.Context, path string, out any) (bool, error) {
-	_, err := s(ctx, http.MethodGet, path, nil, out)
+	err := s(ctx, http.MethodGet, path, nil, out)
 	if fault.Is(err, fault.NotFound) {
 		return false, nil
 	}
@@ -37,12 +37,6 @@ type Options struct {
 	DryRun bool
 }
 
-// A step is one request that changes the server.
-type step struct {
-	outcome string // such as "created"; empty for one that only serves another
-	do      func(context.Context) error
-}
-
 type planner struct {
 	Options
 	server   Server
@@ -52,44 +46,33 @@ type planner struct {
 	checked  map[flows.Target]string // what is wrong with each reference to the server
 }
 
-// Apply makes the server hold the resources, which are in Read's order, and
-// calls report with what it did to each. It first compares them all with the
-// server, and changes nothing if that shows a problem. Applying them again
-// changes nothing, and finishes an Apply that was cut short. An error that
-// belongs to a document is of type file.Problems.
-func Apply(ctx context.Context, server Server, resources []*Resource, options Options, report func(r *Resource, outcomes []string)) error {
-	plans, err := plan(ctx, server, resources, options)
+// Apply makes the server hold the resources, which are in Read's order, and returns
+// what it did to each. It compares them all with the server and then makes every change
+// in one transaction, so a refusal changes nothing, and neither does applying them again.
+// An error that belongs to a document is of type file.Problems.
+func Apply(ctx context.Context, server Server, resources []*Resource, options Options) (outcomes map[*Resource][]string, err error) {
+	steps, err := plan(ctx, server, resources, options)
+	if err == nil && steps != nil && !options.DryRun {
+		err = server.take(ctx, steps)
+	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for i, r := range resources {
-		var outcomes []string
-		for _, s := range plans[i] {
-			if !options.DryRun {
-				if err = s.do(ctx); err != nil {
-					break
-				}
-			}
-			if s.outcome != "" {
-				outcomes = append(outcomes, s.outcome)
-			}
-		}
-		if err == nil || outcomes != nil {
-			report(r, outcomes)
-		}
-		if err != nil {
-			return r.locate(err)
+	outcomes = map[*Resource][]string{}
+	for _, s := range steps {
+		if s.outcome != "" {
+			outcomes[s.of] = append(outcomes[s.of], s.outcome)
 		}
 	}
-	return nil
+	return outcomes, nil
 }
 
-func plan(ctx context.Context, server Server, resources []*Resource, options Options) ([][]step, error) {
+func plan(ctx context.Context, server Server, resources []*Resource, options Options) ([]step, error) {
 	p := &planner{Options: options, server: server, changing: map[*Resource]bool{}, drafts: map[string]*draft{}, checked: map[flows.Target]string{}}
 	p.index = newIndex(resources)
 	var problems file.Problems
-	plans := make([][]step, len(resources))
-	for i, r := range resources {
+	var first, last []step
+	for _, r := range resources {
 		steps, err := r.spec.plan(ctx, p, r)
 		if err == nil && p.Publish && steps != nil {
 			err = p.checkUses(ctx, r)
@@ -97,7 +80,14 @@ func plan(ctx context.Context, server Server, resources []*Resource, options Opt
 		if _, ours := errors.AsType[flows.Problems](err); err != nil && !ours {
 			return nil, err
 		}
-		plans[i], p.changing[r], problems = steps, steps != nil, append(problems, r.locate(err)...)
+		for _, s := range steps {
+			if s.of = r; s.last {
+				last = append(last, s)
+			} else {
+				first = append(first, s)
+			}
+		}
+		p.changing[r], problems = steps != nil, append(problems, r.locate(err)...)
 		if len(problems) >= flows.MaxProblems {
 			break
 		}
@@ -105,7 +95,7 @@ func plan(ctx context.Context, server Server, resources []*Resource, options Opt
 	if problems != nil {
 		return nil, problems
 	}
-	return plans, nil
+	return append(first, last...), nil
 }
 
 // checkUses makes sure that what a resource uses will be there when it is published.
@@ -167,18 +157,11 @@ func (p *planner) lack(ctx context.Context, t flows.Target) (string, error) {
 func (p *planner) put(r *Resource, exists, same bool, body any) []step {
 	switch {
 	case !exists:
-		return []step{p.request("created", http.MethodPut, r.path, body)}
+		return []step{request("created", http.MethodPut, r.path, body)}
 	case same || p.KeepExisting:
 		return nil
 	}
-	return []step{p.request("updated", http.MethodPut, r.path, body)}
-}
-
-func (p *planner) request(outcome, method, path string, body any) step {
-	return step{outcome, func(ctx context.Context) error {
-		_, err := p.server(ctx, method, path, body, nil)
-		return err
-	}}
+	return []step{request("updated", http.MethodPut, r.path, body)}
 }
 
 func equal(a, b any) bool { return bytes.Equal(flows.Canonical(a), flows.Canonical(b)) }

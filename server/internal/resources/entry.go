@@ -26,7 +26,7 @@ func (e *entrySpec) plan(ctx context.Context, p *planner, r *Resource) ([]step, 
 	steps := p.put(r, exists, same, e.Entry)
 	newGeneration := e.Binding == flows.AgentTarget(e.Binding.ID) && p.changing[p.index.find(e.Binding)]
 	if p.Publish && (steps != nil || !stored.Published || newGeneration) {
-		steps = append(steps, p.request("published", http.MethodPost, r.path+"/publish", nil))
+		steps = append(steps, request("published", http.MethodPost, r.path+"/publish", nil))
 	}
 	return steps, nil
 }

@@ -17,8 +17,10 @@ import (
 type exporter struct {
 	server    Server
 	selectors map[string]bool // each as key gives it, with no name for a whole kind; true once it has matched
-	documents []exported
-	notes     []string
+	// withModules is for an export that has files to put them in.
+	withModules bool
+	documents   []exported
+	notes       []string
 }
 
 type exported struct {
@@ -29,34 +31,65 @@ type exported struct {
 // Export returns a server's resources as YAML that Read accepts, with notes on
 // what a file cannot hold. Each selector is KIND or KIND/NAME; none means all.
 func Export(ctx context.Context, server Server, selectors []string) (text []byte, notes []string, err error) {
-	e := &exporter{server: server, selectors: map[string]bool{}}
+	e := &exporter{server: server}
+	if err := e.gather(ctx, selectors); err != nil {
+		return nil, nil, err
+	}
+	text, err = e.format(e.documents)
+	return text, e.notes, err
+}
+
+// ExportFiles is Export with a file for each resource, and one for each WASI module, by name.
+func ExportFiles(ctx context.Context, server Server, selectors []string) (files map[string][]byte, notes []string, err error) {
+	e := &exporter{server: server, withModules: true}
+	if err := e.gather(ctx, selectors); err != nil {
+		return nil, nil, err
+	}
+	files, byFile := map[string][]byte{}, map[string][]exported{}
+	for _, d := range e.documents {
+		name := d.fileName(".yaml") // the versions of a flow share one, which keeps their order
+		byFile[name] = append(byFile[name], d)
+		if tool, ok := d.spec.(*toolSpec); ok && tool.module != nil {
+			files[tool.ModuleFile] = tool.module
+		}
+	}
+	for _, name := range page.SortedKeys(byFile) {
+		if files[name], err = e.format(byFile[name]); err != nil {
+			return nil, nil, err
+		}
+	}
+	return files, e.notes, nil
+}
+
+func (h header) fileName(extension string) string {
+	return strings.ToLower(h.Kind) + "-" + h.Name + extension
+}
+
+func (e *exporter) gather(ctx context.Context, selectors []string) error {
+	e.selectors = map[string]bool{}
 	for _, selector := range selectors {
 		named, name, _ := strings.Cut(selector, "/")
 		if !slices.ContainsFunc(kinds, func(k kind) bool { return strings.EqualFold(k.name, named) }) {
-			return nil, nil, fmt.Errorf("%q is not a kind; the kinds are %s%s", named, strings.Join(kindNames(), ", "), page.Suggest(named, kindNames()))
+			return fmt.Errorf("%q is not a kind; the kinds are %s%s", named, strings.Join(kindNames(), ", "), page.Suggest(named, kindNames()))
 		}
 		e.selectors[key(named, name)] = false
 	}
 	for _, k := range kinds {
 		if err := k.export(ctx, e, k); err != nil {
-			return nil, nil, err
+			return err
 		}
 	}
 	for _, selector := range page.SortedKeys(e.selectors) {
 		if !e.selectors[selector] && !strings.HasSuffix(selector, " ") {
-			return nil, nil, fmt.Errorf("there is no %s to export", selector)
+			return fmt.Errorf("there is no %s to export", selector)
 		}
 	}
-	if err := e.addPinnedVersions(ctx); err != nil {
-		return nil, nil, err
-	}
-	text, err = e.format()
-	return text, e.notes, err
+	return e.addPinnedVersions(ctx)
 }
 
-func (e *exporter) format() ([]byte, error) {
-	texts := make([][]byte, len(e.documents))
-	for i, d := range e.documents {
+func (e *exporter) format(documents []exported) ([]byte, error) {
+	texts := make([][]byte, len(documents))
+	for i, d := range documents {
 		var err error
 		if texts[i], err = file.Format(d.spec); err != nil {
 			return nil, fmt.Errorf("write %s: %w", key(d.Kind, d.Name), err)
@@ -92,7 +125,7 @@ func (e *exporter) note(h header, format string, args ...any) {
 func exportAll[T any](ctx context.Context, e *exporter, k kind, name func(T) string, document func(header, T) (spec, error)) error {
 	for path := k.route + "?limit=200"; ; {
 		var list api.List[T]
-		if _, err := e.server(ctx, http.MethodGet, path, nil, &list); err != nil {
+		if err := e.server(ctx, http.MethodGet, path, nil, &list); err != nil {
 			return err
 		}
 		for _, record := range list.Value {

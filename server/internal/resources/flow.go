@@ -65,10 +65,15 @@ func (s Server) version(ctx context.Context, ref flows.FlowRef) (*flowSpec, erro
 
 func (f *flowSpec) plan(ctx context.Context, p *planner, r *Resource) (steps []step, err error) {
 	d := p.draft(r)
-	exists, err := p.server.find(ctx, r.path, &d.FlowRecord)
+	if d.ETag == "" {
+		if _, err := p.server.find(ctx, r.path, &d.FlowRecord); err != nil {
+			return nil, err
+		}
+	}
+	exists := d.ID != ""
 	same := exists && equal(d.Flow, f.Flow)
-	if err != nil || p.KeepExisting && exists && (!same || d.LatestVersion != "") {
-		return nil, err
+	if p.KeepExisting && exists && (!same || d.LatestVersion != "") {
+		return nil, nil
 	}
 	switch {
 	case same || r.superseded:
@@ -91,7 +96,7 @@ func (f *flowSpec) planRelease(ctx context.Context, p *planner, r *Resource, d *
 	case err != nil:
 		return nil, err
 	case published == nil && r.superseded:
-		return []step{d.publishAside(f)}, nil
+		return d.publishAside(f), nil
 	case published == nil || f.Version == "" && !f.does(published.Flow):
 		return []step{d.publish(cmp.Or(f.Version, d.next()), true)}, nil
 	case !f.does(published.Flow):
@@ -99,22 +104,21 @@ func (f *flowSpec) planRelease(ctx context.Context, p *planner, r *Resource, d *
 	case published.Version == d.ActiveVersion || r.superseded:
 		return nil, nil
 	}
-	return []step{p.request("activated "+f.Version, http.MethodPut, r.path+"/active", map[string]string{"version": f.Version})}, nil
+	return []step{request("activated "+f.Version, http.MethodPut, r.path+"/active", map[string]string{"version": f.Version})}, nil
 }
 
-// A draft follows a flow on the server through the steps that change it. Each
-// step sends the ETag of the one before, so that nobody's edit is lost or
-// published by accident.
+// A draft follows a flow on the server through the steps that change it. Until one
+// of them saves it, they send the ETag that was read, so that nobody's edit is lost
+// or published by accident.
 type draft struct {
 	catalog.FlowRecord
-	server Server
-	path   string
+	path string
 }
 
 // draft is shared by the documents of one flow.
 func (p *planner) draft(r *Resource) *draft {
 	if p.drafts[r.Name] == nil {
-		p.drafts[r.Name] = &draft{server: p.server, path: r.path}
+		p.drafts[r.Name] = &draft{path: r.path}
 	}
 	return p.drafts[r.Name]
 }
@@ -128,41 +132,28 @@ func (d *draft) next() string {
 }
 
 func (d *draft) save(outcome string, flow flows.Flow) step {
-	return step{outcome, func(ctx context.Context) (err error) {
-		var saved struct{ ETag string }
-		if d.ETag == "" {
-			_, err = d.server(ctx, http.MethodPost, "/api/flows", flow, &saved)
-		} else {
-			body := map[string]any{"description": flow.Description, "definition": flow.Definition}
-			_, err = d.server(ctx, http.MethodPut, d.path, body, &saved, "If-Match", d.ETag)
-		}
-		if err == nil {
-			d.Flow, d.ETag = flow, saved.ETag
-		}
-		return err
-	}}
+	s := request(outcome, http.MethodPost, "/api/flows", flow)
+	if d.ETag != "" {
+		s = request(outcome, http.MethodPut, d.path, map[string]any{"description": flow.Description, "definition": flow.Definition})
+	}
+	s.ifMatch, d.Flow, d.ETag = d.ETag, flow, "*"
+	return s
 }
 
 func (d *draft) publish(version string, activate bool) step {
-	return step{"published " + version, func(ctx context.Context) error {
-		_, err := d.server(ctx, http.MethodPost, d.path+"/versions", catalog.Release{Version: version, Activate: &activate}, nil, "If-Match", d.ETag)
-		return err
-	}}
+	s := request("published "+version, http.MethodPost, d.path+"/versions", catalog.Release{Version: version, Activate: &activate})
+	s.ifMatch = d.ETag
+	return s
 }
 
 // publishAside adds an older version. Only a draft can be published, so it borrows the draft and puts it back.
-func (d *draft) publishAside(f *flowSpec) step {
-	return step{"published", func(ctx context.Context) error {
-		before := d.Flow
-		if err := d.save("", f.Flow).do(ctx); err != nil {
-			return err
-		}
-		err := d.publish(f.Version, false).do(ctx)
-		if before.Name == "" {
-			return err
-		}
-		return cmp.Or(err, d.save("", before).do(context.WithoutCancel(ctx)))
-	}}
+func (d *draft) publishAside(f *flowSpec) []step {
+	before := d.Flow
+	steps := []step{d.save("", f.Flow), d.publish(f.Version, false)}
+	if steps[1].outcome = "published"; before.Name != "" {
+		steps = append(steps, d.save("", before))
+	}
+	return steps
 }
 
 // exportFlows gives each flow's active version, or its draft if it has none.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/stepwell-run/stepwell/flows"
@@ -69,9 +71,18 @@ func exportTools(ctx context.Context, e *exporter, k kind) error {
 		if t.SecretHeaderNames != nil {
 			e.note(h, "its secretHeaders are left out: %s", strings.Join(t.SecretHeaderNames, ", "))
 		}
-		if t.ModuleSHA256 != "" {
-			e.note(h, "its module is left out; for another server, add moduleFile (SHA-256 %s)", t.ModuleSHA256)
+		tool := &toolSpec{header: h, Spec: t.Spec}
+		if t.ModuleSHA256 == "" {
+			return tool, nil
+		} else if !e.withModules {
+			e.note(h, "its module is left out; for another server, export with --dir, or add moduleFile (SHA-256 %s)", t.ModuleSHA256)
+			return tool, nil
 		}
-		return &toolSpec{header: h, Spec: t.Spec}, nil
+		var stored tools.ToolModule
+		if err := e.server(ctx, http.MethodGet, k.route+"/"+t.Name+"/module", nil, &stored); err != nil {
+			return nil, fmt.Errorf("read the module of tool %s: %w", t.Name, err)
+		}
+		tool.ModuleFile, tool.module = h.fileName(".wasm"), stored.Module
+		return tool, nil
 	})
 }

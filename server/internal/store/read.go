@@ -38,6 +38,9 @@ func All[T any](r Reader, scan func(Row) (T, error), query string, args ...any) 
 
 // Read returns a Reader of committed data. Each query sees its own snapshot.
 func (s *Store) Read(ctx context.Context) Reader {
+	if j := jointOf(ctx); j != nil {
+		return j.tx
+	}
 	return poolReader{ctx, s.readers}
 }
 

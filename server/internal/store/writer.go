@@ -38,6 +38,9 @@ func (s *Store) WriteRepeatable(ctx context.Context, change func(*Tx) error) err
 }
 
 func (s *Store) write(w *write) error {
+	if j := jointOf(w.ctx); j != nil {
+		return j.tx.run(w.change)
+	}
 	w.done = make(chan struct{})
 	if err := s.writer.enqueue(w); err != nil {
 		return err

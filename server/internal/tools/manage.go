@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -56,17 +57,23 @@ func (s *Service) List(ctx context.Context, after string, limit int) ([]ToolEntr
 	return list[:min(limit, len(list))], err
 }
 
-// Put creates or replaces a tool. A module is
-// compiled first, so a bad one changes nothing.
-func (s *Service) Put(ctx context.Context, name string, change ToolChange) (tool ToolEntry, err error) {
-	if err := cmp.Or(s.checkMutable(name), change.Check(name)); err != nil {
-		return tool, err
+// Prepare does the slow part of Put, and changes nothing: it checks the change and
+// compiles its module, whose digest it returns. A Put that follows does not compile again.
+func (s *Service) Prepare(ctx context.Context, name string, change ToolChange) (digest string, err error) {
+	if err := cmp.Or(s.checkMutable(name), change.Check(name)); err != nil || change.Module == nil {
+		return "", err
 	}
+	if digest, err = s.modules.admit(ctx, name, change.Module); err != nil {
+		return "", invalid(name, "module", err.Error())
+	}
+	return digest, nil
+}
+
+// Put creates or replaces a tool. A module is compiled first, so a bad one changes nothing.
+func (s *Service) Put(ctx context.Context, name string, change ToolChange) (tool ToolEntry, err error) {
 	spec := stored{Spec: change.Spec, SecretHeaderNames: slices.Sorted(maps.Keys(change.SecretHeaders))}
-	if change.Module != nil {
-		if spec.ModuleSHA256, err = s.modules.admit(ctx, name, change.Module); err != nil {
-			return tool, invalid(name, "module", err.Error())
-		}
+	if spec.ModuleSHA256, err = s.Prepare(ctx, name, change); err != nil {
+		return tool, err
 	}
 	err = s.db.Write(ctx, func(tx *store.Tx) error {
 		old, err := s.stored.Get(tx, name)
@@ -118,6 +125,20 @@ func saveModule(tx *store.Tx, name string, change ToolChange) (err error) {
 		_, err = tx.Exec("DELETE FROM tool_modules WHERE tool = $1", name)
 	}
 	return err
+}
+
+// ToolModule is the module of a WASI tool.
+type ToolModule struct {
+	Module []byte `json:"module"`
+}
+
+// Module returns what was uploaded for a WASI tool.
+func (s *Service) Module(ctx context.Context, name string) (ToolModule, error) {
+	binary, err := s.modules.read(ctx, name)
+	if errors.Is(err, store.ErrNoRows) {
+		err = fault.New(fault.NotFound, "there is no WASI tool %q", name)
+	}
+	return ToolModule{binary}, err
 }
 
 // Delete removes a tool with its secrets and its module.

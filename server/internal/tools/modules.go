@@ -55,13 +55,18 @@ func (c *moduleCache) admit(ctx context.Context, name string, binary []byte) (st
 
 // stored returns the compiled module of a registered tool.
 func (c *moduleCache) stored(ctx context.Context, src *source) (*module, error) {
-	return c.get(ctx, src.name, src.ModuleSHA256, func() (binary []byte, err error) {
-		err = c.db.Read(ctx).QueryRow("SELECT module FROM tool_modules WHERE tool = $1", src.name).Scan(&binary)
+	return c.get(ctx, src.name, src.ModuleSHA256, func() ([]byte, error) {
+		binary, err := c.read(ctx, src.name)
 		if sum := sha256.Sum256(binary); err == nil && hex.EncodeToString(sum[:]) != src.ModuleSHA256 {
 			err = errors.New("it was replaced just now")
 		}
 		return binary, err
 	})
+}
+
+func (c *moduleCache) read(ctx context.Context, name string) (binary []byte, err error) {
+	err = c.db.Read(ctx).QueryRow("SELECT module FROM tool_modules WHERE tool = $1", name).Scan(&binary)
+	return binary, err
 }
 
 func (c *moduleCache) get(ctx context.Context, name, digest string, load func() ([]byte, error)) (*module, error) {

@@ -153,8 +153,10 @@ func (s *Service) Put(ctx context.Context, name string, change WebhookChange) (s
 	if err != nil {
 		return saved, err
 	}
-	s.bus.Publish(TopicDue, nil) // so that other nodes learn of it now, and not at their next look
-	return saved, s.refresh(ctx)
+	return saved, store.Afterwards(ctx, func(ctx context.Context) error {
+		s.bus.Publish(TopicDue, nil) // so that other nodes learn of it now, and not at their next look
+		return s.refresh(ctx)
+	})
 }
 
 // Delete removes a webhook with its messages.
