@@ -10,7 +10,10 @@ export async function declareRows(count) {
     const run = ({ note }) => record.update({ fields: { name: `Row ${i}`, note } });
     sw.action({ id: `set_note@R${i}`, desc: "Set a row's note", params: [{ name: "note" }], run });
   }
-  await sw.ready;
+  await new Promise((resolve, reject) => {
+    sw.on("connection", ({ connected, reason }) => (connected ? resolve() : reject(new Error(reason))));
+    void sw.ready;
+  });
   globalThis.callRows = async (calls, from) => {
     const started = performance.now();
     for (let i = from; i < from + calls; i++) {

@@ -40,12 +40,10 @@ export async function startStage() {
     scratch,
     profile,
     browser: profile.browser(),
-    /** Opens a page of the server's origin with nothing in it. */
+    /** Opens a page of the server's origin that runs no script. Chromium denies a socket to one that the driver makes up. */
     async blankPage() {
       const page = await profile.newPage();
-      await page.route(`${url}/blank`, (route) => route.fulfill({ contentType: "text/html", body: "<!doctype html>" }));
-      await page.goto(`${url}/blank`);
-      await page.unrouteAll();
+      await page.goto(`${url}/demo/app.css`);
       return page;
     },
     async close() {
