@@ -179,10 +179,20 @@ export class Combobox {
     if (!scroller || scroller === first.ownerDocument.scrollingElement) return this.#pace.until(look, 0);
     for (let top = 0; top < scroller.scrollHeight; top += Math.max(1, scroller.clientHeight)) {
       scrollTo(scroller, top);
+      // At its end a list may take a moment to ask for more.
+      const inside = top + scroller.clientHeight < scroller.scrollHeight;
+      if (inside && (await this.#pace.isDrawn(() => this.#fills(scroller))) && !look()) continue;
       const found = await this.#pace.until(look, 0);
       if (found) return found;
     }
     return undefined;
+  }
+
+  /** Whether options lie at both ends of what the list shows. */
+  #fills(scroller: Element): boolean {
+    const { top, bottom } = scroller.getBoundingClientRect();
+    const boxes = this.#options.map((option) => option.getBoundingClientRect());
+    return [top + 1, bottom - 1].every((y) => boxes.some((box) => box.top <= y && y <= box.bottom));
   }
 
   async #close(): Promise<void> {

@@ -7,12 +7,15 @@ export class Refusal extends Error {}
 /** A page that never idles does not hold up the next gesture for longer, in milliseconds. */
 const maxSettle = 600;
 const pollInterval = 50;
+/** How long gestures may follow each other before the page gets a turn. */
+const maxStreak = 50;
 
 /** Lets the page catch up between the gestures of one primitive. Each wait throws once the step is cancelled. */
 export class Pace {
   readonly #activity: Activity;
   readonly #nextChange: () => Promise<void>;
   readonly #signal: AbortSignal;
+  #settledAt = performance.now();
 
   constructor(activity: Activity, nextChange: () => Promise<void>, signal: AbortSignal) {
     this.#activity = activity;
@@ -25,6 +28,13 @@ export class Pace {
     await atMost(maxSettle, idle(this.#activity, this.#signal));
     this.#signal.throwIfAborted();
     this.#activity.renew();
+    this.#settledAt = performance.now();
+  }
+
+  /** Whether the last gesture shows already, as it does where rendering takes a microtask. Then the next need not wait. */
+  async isDrawn(shows: () => boolean): Promise<boolean> {
+    await undefined;
+    return performance.now() - this.#settledAt < maxStreak && !this.#activity.requests.size && shows();
   }
 
   /** Waits until `look` finds something. Its patience, in milliseconds, starts anew while a request is pending. */
