@@ -2,15 +2,17 @@
 
 // Command wasm is the browser's module: the engine as a WASI reactor.
 //
-// The host calls reserve, writes one JSON event at the address that it returns,
-// and calls handle. The commands to carry out are then at output, for the length
-// that handle returned.
+// The host calls reserve, writes a message's changes and body as two lines at the
+// address that it returns, and calls handle with the rest of the message. The
+// commands to carry out are then at output, for the length that handle returned.
 package main
 
 import (
+	"bytes"
 	"slices"
 	"unsafe"
 
+	"github.com/stepwell-run/stepwell/wasm/bridge"
 	"github.com/stepwell-run/stepwell/wasm/engine"
 )
 
@@ -26,8 +28,9 @@ func reserve(size int32) unsafe.Pointer {
 }
 
 //go:wasmexport handle
-func handle(size int32) int32 {
-	outbox = runtime.Handle(inbox[:size])
+func handle(size int32, now float64, sameTurn bool, replyTo int32) int32 {
+	changes, body, _ := bytes.Cut(inbox[:size], []byte("\n"))
+	outbox = runtime.Handle(bridge.Message{Now: now, SameTurn: sameTurn, Changes: changes, ReplyTo: int(replyTo), Body: body})
 	return int32(len(outbox))
 }
 

@@ -93,7 +93,7 @@ func TestAPanicGivesReceiptsAndANewEngine(t *testing.T) {
 	beforeLoad(t, tab, `const { instantiate } = WebAssembly;
 		WebAssembly.instantiate = async (...args) => {
 			const { exports } = await instantiate(...args);
-			const handle = (size) => exports.handle(window.sabotage && !(window.sabotage = false) ? 2 ** 30 : size);
+			const handle = (size, ...rest) => exports.handle(window.sabotage && !(window.sabotage = false) ? 2 ** 30 : size, ...rest);
 			return { exports: { ...exports, handle } };
 		};`)
 	tab.Navigate(deskURL(t, `{"saveUrl":"/hangs","idempotent":true}`))

@@ -120,10 +120,14 @@ type Failure struct {
 	Effect Effect `json:"effect"`
 	// Message tells a model where it stopped, what stands, and what to do next.
 	Message string `json:"message"`
+	// Reason is the part of the message that says what went wrong, which suits a person too.
+	Reason string `json:"reason,omitempty"`
 	// Problems lists every violation, under InvalidParams.
 	Problems []Problem `json:"problems,omitempty"`
 	// Nearest lists similar ids, under ActionNotFound.
 	Nearest []string `json:"nearest,omitempty"`
+	// Undeclared is set, under ActionNotFound, when the page has never declared the action.
+	Undeclared bool `json:"undeclared,omitempty"`
 	// Resume is set when it is safe to continue.
 	Resume *Handle `json:"resume,omitempty"`
 }

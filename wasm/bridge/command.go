@@ -2,16 +2,38 @@ package bridge
 
 import (
 	"encoding/json"
+	"strconv"
 
 	"github.com/stepwell-run/stepwell/flows/page"
 )
 
-// A Command is one thing for the host to do. A command with an ID is a request:
-// the host answers it with a Reply event, at once or later.
-type Command struct {
-	Op   Op  `json:"op"`
-	ID   int `json:"id,omitempty"`
-	With any `json:"with,omitempty"`
+// Commands lists what the host is to do, in order. As JSON, each is an array of
+// its Op, an ID and what it takes. One whose ID is not 0 is a request: the host
+// replies to it, at once or later.
+type Commands struct{ list []byte }
+
+// Add appends a command, which takes the JSON value with, or nothing if that is nil.
+func (c *Commands) Add(op Op, id int, with json.RawMessage) {
+	separator := `,["`
+	if len(c.list) == 0 {
+		separator = `[["`
+	}
+	c.list = append(append(append(c.list, separator...), op...), `",`...)
+	c.list = strconv.AppendInt(c.list, int64(id), 10)
+	if with != nil {
+		c.list = append(append(c.list, ','), with...)
+	}
+	c.list = append(c.list, ']')
+}
+
+// Take empties the list and returns it as JSON, which is valid until the next Add.
+func (c *Commands) Take() []byte {
+	if len(c.list) == 0 {
+		return []byte("[]")
+	}
+	taken := append(c.list, ']')
+	c.list = taken[:0]
+	return taken
 }
 
 // Op names a command.
@@ -46,7 +68,8 @@ const (
 	End        Op = "end"        // the operation is over
 	Abort      Op = "abort"      // the ID of a request that nobody waits for any more
 	Timer      Op = "timer"      // milliseconds until the next Tick; replaces the last
-	Unlock     Op = "unlock"     // a Claim's name
+	Hold       Op = "hold"       // the name of a lock that nobody else can have yet
+	Unlock     Op = "unlock"     // a lock's name
 	Save       Op = "save"       // Session
 	Connect    Op = "connect"    // the socket's path; replaces any other socket
 	Send       Op = "send"       // a wire.Message

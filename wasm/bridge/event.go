@@ -1,5 +1,5 @@
 // Package bridge is the language between the engine and its host, in JSON. The
-// host hands the engine one [Event] and gets back the [Command] list to carry
+// host hands the engine one [Message] and gets back the [Commands] to carry
 // out. The engine never calls the host, so no code of the page runs while the
 // module is on the stack.
 //
@@ -13,6 +13,34 @@ import (
 	"github.com/stepwell-run/stepwell/flows/page"
 )
 
+// A Message is all that the host hands over at once. Most are short replies, so
+// what every message has stays out of the JSON, which is slow inside the module.
+type Message struct {
+	// Now is the host's clock, in Unix milliseconds. The engine has no other.
+	Now float64
+	// SameTurn is set when no task of the page's has run since the last message.
+	SameTurn bool
+	// Changes holds any [Changes] as JSON. They are applied first.
+	Changes []byte
+	// ReplyTo is the ID of the request that this answers, or 0.
+	ReplyTo int
+	// Body is JSON: the reply's value, if it has one, or else an [Event].
+	Body []byte
+}
+
+// Decode returns the message's changes, and its event. Either may be nil.
+func (m Message) Decode() (changes *Changes, event *Event, err error) {
+	if len(m.Changes) > 0 {
+		changes = &Changes{}
+		err = json.Unmarshal(m.Changes, changes)
+	}
+	if m.ReplyTo == 0 && err == nil {
+		event = &Event{}
+		err = json.Unmarshal(m.Body, event)
+	}
+	return changes, event, err
+}
+
 // EventType says what happened, and so which fields of an [Event] are set.
 type EventType string
 
@@ -23,9 +51,9 @@ const (
 	Cancel   EventType = "cancel"   // Ticket
 	Describe EventType = "describe" // Ticket, Query
 	Reset    EventType = "reset"
-	Reply    EventType = "reply"   // ID, and Value or Error
+	Failed   EventType = "failed"  // a request: ID, Text
 	Tick     EventType = "tick"    // the timer fired
-	Flush    EventType = "flush"   // only Changes
+	Flush    EventType = "flush"   // nothing but the changes of its message
 	Online   EventType = "online"  // the network may be back
 	Leaving  EventType = "leaving" // the document is about to go
 	Opened   EventType = "opened"
@@ -36,17 +64,7 @@ const (
 // An Event is one thing that happened in the page.
 type Event struct {
 	Type EventType `json:"type"`
-	// Now is the host's clock, in Unix milliseconds. The engine has no other.
-	Now float64 `json:"now"`
-	// SameTurn is set when no task of the page's has run since the last event.
-	SameTurn bool `json:"sameTurn,omitempty"`
-	// Changes, which any event may carry, are applied first.
-	Changes *Changes `json:"changes,omitempty"`
-
-	ID    int             `json:"id,omitempty"`
-	Value json.RawMessage `json:"value,omitempty"`
-	Error string          `json:"error,omitempty"`
-
+	ID   int       `json:"id,omitempty"`
 	// Ticket names a promise that the host holds, to be settled by Resolve.
 	Ticket string     `json:"ticket,omitempty"`
 	Call   *Call      `json:"call,omitempty"`
@@ -91,7 +109,7 @@ type Call struct {
 	Progress bool `json:"progress,omitempty"`
 }
 
-// Changes holds what the page declared, withdrew or altered since the last event.
+// Changes holds what the page declared, withdrew or altered since the last message.
 type Changes struct {
 	Declared  []Declared `json:"declared,omitempty"`
 	Withdrawn []string   `json:"withdrawn,omitempty"`

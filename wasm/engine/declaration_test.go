@@ -111,20 +111,26 @@ func TestRecordsArePagedSearchedAndSummarizedWithinBounds(t *testing.T) {
 }
 
 // FuzzInbox feeds a running engine anything at all. It may complain, but not crash.
+// FuzzInbox hands the engine two messages in the middle of a flow. Whatever they hold,
+// it answers with commands that a host can read, and then still runs a call.
 func FuzzInbox(f *testing.F) {
-	for _, seed := range []string{
+	for _, body := range []string{
 		`{"type":"execute","ticket":"1","call":{"action":"f","args":{"x":"y"}}}`, `{"type":"execute"}`, `{"type":"start"}`, `nonsense`,
-		`{"type":"reply","id":3,"value":[{"key":"k","value":{"head":{}}}]}`, `{"type":"describe","query":{"cursor":"-1","budget":-5}}`,
-		`{"type":"flush","changes":{"declared":[{"ids":[],"spec":null},{"ids":["f"],"flow":true,"spec":{"steps":[{"action":"{{"}]}}]}}`,
-		`{"type":"frame","text":"{\"type\":\"call\",\"id\":\"1\",\"call\":{\"flow\":{}}}"}`, `{"type":"reset"}`, `{"type":"tick","now":1e300}`,
+		`[{"key":"k","value":{"head":{}}}]`, `{"type":"describe","query":{"cursor":"-1","budget":-5}}`, `{"type":"failed","id":7,"text":"x"}`,
+		`{"type":"frame","text":"{\"type\":\"call\",\"id\":\"1\",\"call\":{\"flow\":{}}}"}`, `{"type":"reset"}`, `{"type":"leaving"}`,
 	} {
-		f.Add(seed, seed)
+		f.Add(`{"declared":[{"ids":[],"spec":null},{"ids":["f"],"flow":true,"spec":{"steps":[{"action":"{{"}]}}]}`, body, body, 0)
+		f.Add(`{"withdrawn":["filter_all"],"state":{"k":"{"},"records":[{"id":"1","fields":"[]"}]}`, body, body, 7)
 	}
-	f.Fuzz(func(t *testing.T, first, second string) {
+	f.Fuzz(func(t *testing.T, changes, first, second string, replyTo int) {
 		d := newBrowser(t, func() handler { return engine.New().Handle }).openDesk(online)
-		d.start(callOf("update_order_note", changeNote))
-		for _, event := range []string{first, second} {
-			with[[]command](command{With: d.handle([]byte(event))})
+		_, receipt := d.start(callOf("update_order_note", changeNote))
+		for _, m := range []bridge.Message{{Changes: []byte(changes), ReplyTo: replyTo, Body: []byte(first)}, {Body: []byte(second)}} {
+			d.deliver(m)
 		}
+		d.send(bridge.Event{Type: bridge.Reset})
+		receipt()
+		d.action("still_here", `{"kind":"read"}`)
+		equal(t, "a later call", d.execute("still_here", nil).OK, true)
 	})
 }

@@ -1,11 +1,13 @@
 // Package engine makes every decision of the browser runtime: what may run, when
 // the person is asked, when a wait is over, what a receipt says, what is stored
 // and when it is sent. It does no I/O and never sleeps: it turns each
-// [bridge.Event] into commands for its host.
+// [bridge.Message] into commands for its host.
 package engine
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"hash/fnv"
 	"math"
 	"math/rand/v2"
@@ -18,7 +20,7 @@ import (
 type Engine struct {
 	setup    bridge.Setup
 	now      float64
-	commands []bridge.Command
+	commands bridge.Commands
 	// turn counts the times that the page has had a chance to change.
 	turn int
 
@@ -44,23 +46,29 @@ func New() *Engine {
 	return &Engine{requests: map[int]*request{}, timer: never, registry: newRegistry(), world: newWorld()}
 }
 
-// Handle takes one event and returns the commands that follow from it, both as
-// JSON. An event that it cannot read changes nothing, and gives a warning.
-func (e *Engine) Handle(message []byte) []byte {
-	e.commands = make([]bridge.Command, 0, 4)
-	var event bridge.Event
-	if err := json.Unmarshal(message, &event); err != nil {
+// Handle takes one message and returns the commands that follow from it, as JSON
+// that is valid until the next call. A message that it cannot read changes
+// nothing, and gives a warning.
+func (e *Engine) Handle(m bridge.Message) []byte {
+	changes, event, err := m.Decode()
+	if err != nil {
 		e.tell(bridge.Warn, "the runtime could not read a message from its host: "+err.Error())
-	} else {
-		e.now = max(e.now, min(event.Now, endOfTime))
-		if !event.SameTurn {
-			e.turn++
-		}
-		e.apply(event.Changes)
-		e.route(event)
-		e.runTasks()
+		return e.commands.Take()
 	}
-	return encode(e.commands)
+	if m.Now > e.now {
+		e.now = min(m.Now, endOfTime)
+	}
+	if !m.SameTurn {
+		e.turn++
+	}
+	e.apply(changes)
+	if event != nil {
+		e.route(*event)
+	} else {
+		e.answer(m.ReplyTo, bytes.Clone(m.Body), nil)
+	}
+	e.runTasks()
+	return e.commands.Take()
 }
 
 func (e *Engine) route(event bridge.Event) {
@@ -82,8 +90,8 @@ func (e *Engine) route(event bridge.Event) {
 		})
 	case bridge.Reset:
 		e.reset()
-	case bridge.Reply:
-		e.answer(event)
+	case bridge.Failed:
+		e.answer(event.ID, nil, errors.New(event.Text))
 	case bridge.Leaving:
 		if e.running != nil {
 			e.running.checkpoint()
@@ -125,8 +133,14 @@ func (e *Engine) apply(changes *bridge.Changes) {
 }
 
 // tell gives the host a command that needs no answer.
-func (e *Engine) tell(op bridge.Op, with any) {
-	e.commands = append(e.commands, bridge.Command{Op: op, With: with})
+func (e *Engine) tell(op bridge.Op, with any) { e.command(op, 0, with) }
+
+func (e *Engine) command(op bridge.Op, id int, with any) {
+	if with == nil {
+		e.commands.Add(op, id, nil)
+	} else {
+		e.commands.Add(op, id, encode(with))
+	}
 }
 
 func (e *Engine) warn(text string) {

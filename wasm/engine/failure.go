@@ -16,6 +16,8 @@ type failure struct {
 	step     *step
 	problems []page.Problem
 	nearest  []string
+	// undeclared is set when the page has never declared the action.
+	undeclared bool
 }
 
 func fail(code page.Code, format string, args ...any) *failure {

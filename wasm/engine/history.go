@@ -37,7 +37,11 @@ func replay(runID string, entries []bridge.Entry, now float64) *history {
 		h.journal = journal{entries: len(entries), stale: true}
 		h.root.fill()
 		if ahead := steps[h.last.Ahead]; h.last.Ahead != "" && ahead != nil {
-			ahead.Effect = page.Unknown
+			for _, s := range ahead.parent.children[:ahead.index] {
+				if s.Status == page.Pending {
+					s.Effect = page.Unknown
+				}
+			}
 		}
 	}
 	return h

@@ -17,6 +17,10 @@ type command struct {
 	With json.RawMessage
 }
 
+func (c *command) UnmarshalJSON(data []byte) error {
+	return json.Unmarshal(data, &[]any{&c.Op, &c.ID, &c.With})
+}
+
 func with[T any](c command) (value T) {
 	if err := json.Unmarshal(c.With, &value); err != nil {
 		panic(err)
@@ -24,32 +28,38 @@ func with[T any](c command) (value T) {
 	return value
 }
 
-func (t *tab) send(event bridge.Event) {
-	if t.inbox = append(t.inbox, event); t.pumping {
+func (t *tab) send(event bridge.Event) { t.post(bridge.Message{Body: []byte(toJSON(event))}) }
+
+func (t *tab) post(message bridge.Message) {
+	if t.inbox = append(t.inbox, message); t.pumping {
 		return
 	}
 	t.pumping = true
 	for sameTurn := false; len(t.inbox) > 0 && !t.dead; sameTurn = true {
-		event, changes := t.inbox[0], t.changes
+		message, changes := t.inbox[0], t.changes
 		t.inbox, t.changes = t.inbox[1:], bridge.Changes{}
-		event.Now, event.SameTurn, event.Changes = t.now, sameTurn, &changes
-		for _, c := range with[[]command](command{With: t.handle([]byte(toJSON(event)))}) {
-			if !t.dead {
-				t.onPage(c)
-				t.inBrowser(c)
-				t.onSocket(c)
-				t.toApp(c)
-			}
-		}
+		message.Now, message.SameTurn, message.Changes = t.now, sameTurn, []byte(toJSON(changes))
+		t.deliver(message)
 	}
 	t.pumping = false
 }
 
+func (t *tab) deliver(message bridge.Message) {
+	for _, c := range with[[]command](command{With: t.handle(message)}) {
+		if !t.dead {
+			t.onPage(c)
+			t.inBrowser(c)
+			t.onSocket(c)
+			t.toApp(c)
+		}
+	}
+}
+
 func (t *tab) reply(id int, value any) {
 	if err, failed := value.(error); failed {
-		t.send(bridge.Event{Type: bridge.Reply, ID: id, Error: err.Error()})
+		t.send(bridge.Event{Type: bridge.Failed, ID: id, Text: err.Error()})
 	} else {
-		t.send(bridge.Event{Type: bridge.Reply, ID: id, Value: json.RawMessage(toJSON(value))})
+		t.post(bridge.Message{ReplyTo: id, Body: []byte(toJSON(value))})
 	}
 }
 
@@ -157,6 +167,8 @@ func (t *tab) inBrowser(c command) {
 		}
 	case bridge.Lock:
 		t.lock(c.ID, with[bridge.Claim](c))
+	case bridge.Hold:
+		t.locks[with[string](c)] = t
 	case bridge.Unlock:
 		delete(t.locks, with[string](c))
 	case bridge.Abort:

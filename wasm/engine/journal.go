@@ -15,7 +15,7 @@ const (
 	handleLife = day
 	// journalLife is how long an interrupted run waits for a document to report it.
 	journalLife = 30 * day
-	// aheadLife is how long the next step is announced for, before that is taken back.
+	// aheadLife is how long the next steps are announced for, before that is taken back.
 	aheadLife = 25.0
 )
 
@@ -28,7 +28,7 @@ type journal struct {
 	described map[*step]bool
 	// stale asks for the next entry to replace all the others.
 	stale bool
-	// ahead is the step that the last entry says may begin at any moment, until aheadUntil.
+	// ahead is the last of the steps that the newest entry says may begin at any moment, until aheadUntil.
 	ahead      *step
 	aheadUntil float64
 }
@@ -49,7 +49,7 @@ type entry struct {
 	Private bool `json:"private,omitempty"`
 	// Approvals are those of the operation so far.
 	Approvals []page.Approval `json:"approvals,omitempty"`
-	// Ahead is the path of a step that may have begun without another entry.
+	// Ahead is the path of the last step that may have begun without another entry.
 	Ahead string `json:"ahead,omitempty"`
 	// Departing is the action that is about to navigate.
 	Departing *bridge.Declared `json:"departing,omitempty"`
@@ -82,26 +82,41 @@ type storedStep struct {
 // commit returns once a committed entry says that the step may have begun, or
 // once storage has failed. Then the flow goes on, and its receipt says so.
 //
-// Each step's entry also announces the step after it. When steps follow quickly,
-// that entry has committed while the page settled, and nobody waits for storage.
+// An entry also announces the steps that come next. When steps follow quickly,
+// it has committed while the page settled, and nobody waits for storage.
 func (o *operation) commit(s *step) {
 	if o.journal.entries == 0 && !slices.Contains(o.locks, o.runID) {
-		// Nobody else knows this run yet, so the lock need not be waited for alone.
-		o.pending = append(o.pending, o.request(bridge.Lock, bridge.Claim{Name: o.runID}))
+		o.tell(bridge.Hold, o.runID) // first in line, as nobody else knows this run yet
 		o.locks = append(o.locks, o.runID)
 	}
 	o.journal.touch(s)
-	if o.journal.ahead == s && !o.journal.stale && !s.Navigates {
-		o.flush()
+	if !o.journal.announces(s) {
 		o.append(s)
-	} else {
+	}
+	o.flush()
+	if o.journal.ahead == s && s.next() != nil {
 		o.append(s)
-		o.flush()
 	}
 }
 
+func (j *journal) announces(s *step) bool {
+	return j.ahead != nil && !j.stale && !s.Navigates && s.parent == j.ahead.parent && s.index <= j.ahead.index
+}
+
+// horizon returns the last step to announce with s: the first after it that may
+// change something. A crash then leaves at most two such steps in doubt.
+func (o *operation) horizon(s *step) *step {
+	for s = s.next(); s != nil && s.next() != nil; s = s.next() {
+		name, _ := page.SplitID(s.Action)
+		if f := o.registry.present(name); f == nil || f.latest.isFlow() || f.risk() != page.Read || s.Navigates {
+			break
+		}
+	}
+	return s
+}
+
 // checkpoint saves the progress before a wait, and takes back the announcement
-// of the next step, so that a reload during the wait finds the journal exact.
+// of the next steps, so that a reload during the wait finds the journal exact.
 func (o *operation) checkpoint() {
 	if j := o.journal; j.entries > 0 && o.touched && (len(j.changed) > 0 || j.ahead != nil) {
 		o.append(nil)
@@ -119,8 +134,8 @@ func (o *operation) append(starting *step) {
 	case starting.Navigates:
 		e.Departing = o.registry.find(starting.Action).stored()
 	case starting.next() != nil:
-		o.journal.ahead, o.journal.aheadUntil = starting.next(), o.now+aheadLife
-		e.Ahead = starting.next().path
+		o.journal.ahead, o.journal.aheadUntil = o.horizon(starting), o.now+aheadLife
+		e.Ahead = o.journal.ahead.path
 	}
 	batch.Put = []bridge.Entry{o.numbered(e, journalLife)}
 	if e.Head != nil && o.claimed {

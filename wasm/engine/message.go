@@ -12,7 +12,7 @@ const maxReason = 2000
 
 // explain writes a failure for a model: where it stopped, what stands, and what to do next.
 func (o *operation) explain(f *failure) *page.Failure {
-	out := &page.Failure{Code: f.code, Effect: page.NoEffect, Nearest: f.nearest}
+	out := &page.Failure{Code: f.code, Effect: page.NoEffect, Nearest: f.nearest, Undeclared: f.undeclared}
 	for _, problem := range f.problems[:min(len(f.problems), page.MaxParams)] {
 		out.Problems = append(out.Problems, page.Problem{Path: o.vault.text(problem.Path), Message: o.vault.text(problem.Message)})
 	}
@@ -20,6 +20,7 @@ func (o *operation) explain(f *failure) *page.Failure {
 	if !strings.HasSuffix(reason, "?") {
 		reason += "."
 	}
+	out.Reason = reason
 	name, failed := o.vault.text(o.root.Action), f.step
 	if failed == nil && !o.resumed {
 		failed = o.root
@@ -66,8 +67,8 @@ func (o *operation) whatStands(failed *step) string {
 	if failed.parent != o.root && failed.index > 1 {
 		text += "So have the earlier steps of " + failed.parent.Action + ". "
 	}
-	if next := failed.next(); next != nil && next.Effect == page.Unknown {
-		return text + "Steps " + failed.path + " and " + next.path + " may or may not have taken effect."
+	if last := failed.lastInDoubt(); last != nil {
+		return text + "Steps " + failed.path + " to " + last.path + " may or may not have taken effect."
 	}
 	if failed.Effect == page.Unknown {
 		return text + "Step " + failed.path + " may or may not have taken effect."

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/wasm/bridge"
@@ -38,7 +39,7 @@ type operation struct {
 	// claimed is set once the callId is this operation's to answer.
 	claimed bool
 	locks   []string
-	// pending are the writes and locks that were asked for and not yet awaited.
+	// pending are the writes that were asked for and not yet awaited.
 	pending []*request
 }
 
@@ -112,6 +113,9 @@ func (o *operation) consult(op bridge.Op, with, reply any) error {
 
 // lock takes a lock for the rest of the operation, waiting for it until the deadline.
 func (o *operation) lock(name string, deadline float64) bool {
+	if slices.Contains(o.locks, name) {
+		return true
+	}
 	var held bool
 	claim := bridge.Claim{Name: name, Wait: deadline > o.now}
 	if o.await(bridge.Lock, claim, max(deadline, o.now+second), &held) == nil && held {

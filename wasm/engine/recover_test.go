@@ -71,7 +71,8 @@ func TestDyingAtAnyMomentNeverRepeatsARiskyStep(t *testing.T) {
 			contains(t, outcomes, "STEP_FAILED/INTERRUPTED at 1: failed(unknown) pending pending pending")
 			contains(t, outcomes, "STEP_FAILED/INTERRUPTED at 3, resumable: done done failed(none) pending")
 			contains(t, outcomes, "STEP_FAILED/INTERRUPTED at 4: done done done failed(unknown)")
-			equal(t, "two steps in doubt", strings.Contains(outcomes, "Steps 3 and 4 may or may not"), killed)
+			equal(t, "reads and one write in doubt", strings.Contains(outcomes, "Steps 1 to 3 may or may not"), killed)
+			equal(t, "two writes in doubt", strings.Contains(outcomes, "Steps 3 to 4 may or may not"), killed)
 		}
 	})
 }

@@ -82,8 +82,8 @@ func (o *operation) redefined() (differences []string) {
 // at or around it that is idempotent.
 func (r *run) restartPoint() *step {
 	s := r.root.current()
-	if s.next() != nil && s.next().Effect == page.Unknown {
-		return nil // the browser died, and it is not known which of the two was running
+	if s.lastInDoubt() != nil {
+		return nil // it is not known which of them was running
 	}
 	if s.Effect != page.Unknown {
 		for done := range r.root.all() {

@@ -12,7 +12,8 @@ func (o *operation) withoutData(r page.Receipt) page.Receipt {
 	r.Args, r.Data, r.Notes, r.Flow, r.Changed = nil, nil, nil, bareSteps(r.Flow), withoutValues(r.Changed)
 	if r.Error != nil {
 		f := *r.Error
-		f.Problems, f.Message = nil, r.Action+" failed, and the reason is not kept."+advice(&f, cmp.Or(f.Cause, f.Code), o.touched)
+		f.Problems, f.Reason = nil, ""
+		f.Message = r.Action + " failed, and the reason is not kept." + advice(&f, cmp.Or(f.Cause, f.Code), o.touched)
 		r.Error = &f
 	}
 	return r

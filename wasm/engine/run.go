@@ -123,6 +123,15 @@ func (s *step) next() *step {
 	return s.parent.children[s.index]
 }
 
+// lastInDoubt returns the last step after this one that may have begun, which
+// only a browser that died leaves behind. It is nil if there is none.
+func (s *step) lastInDoubt() (last *step) {
+	for s = s.next(); s != nil && s.Effect == page.Unknown; s = s.next() {
+		last = s
+	}
+	return last
+}
+
 // top returns the step of the outermost flow that holds this one.
 func (s *step) top() *step {
 	for s.parent != nil && s.parent.parent != nil {

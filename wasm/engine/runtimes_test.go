@@ -12,14 +12,16 @@ import (
 
 	"github.com/andybalholm/brotli"
 	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
 	"github.com/stepwell-run/stepwell/static"
+	"github.com/stepwell-run/stepwell/wasm/bridge"
 	"github.com/stepwell-run/stepwell/wasm/engine"
 )
 
-// A handler is one engine: it takes an event and returns commands.
-type handler func(event []byte) []byte
+// A handler is one engine: it takes a message and returns commands.
+type handler func(bridge.Message) []byte
 
 // scenario runs a test twice: on the engine as plain Go, and on the very bytes
 // that browsers get.
@@ -71,9 +73,10 @@ func instantiate(t *testing.T) handler {
 		}
 	}
 	reserve, handle, output := export("reserve"), export("handle"), export("output")
-	return func(event []byte) []byte {
-		module.Memory().Write(reserve(uint64(len(event))), event)
-		size := handle(uint64(len(event)))
+	return func(m bridge.Message) []byte {
+		lines := bytes.Join([][]byte{m.Changes, m.Body}, []byte("\n"))
+		module.Memory().Write(reserve(uint64(len(lines))), lines)
+		size := handle(uint64(len(lines)), api.EncodeF64(m.Now), map[bool]uint64{true: 1}[m.SameTurn], uint64(m.ReplyTo))
 		commands, _ := module.Memory().Read(output(), size)
 		return bytes.Clone(commands)
 	}

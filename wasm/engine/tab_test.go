@@ -21,7 +21,7 @@ type tab struct {
 	dead   bool
 	// killed also loses the writes that had not committed.
 	killed  bool
-	inbox   []bridge.Event
+	inbox   []bridge.Message
 	pumping bool
 	changes bridge.Changes
 	timer   int

@@ -138,6 +138,6 @@ func (o *operation) notFound(s *step) *failure {
 		return s.parent == nil && f != nil && f.latest.Internal || slices.Contains(s.enclosing(), n)
 	})
 	f := fail(page.ActionNotFound, "the page declares no action %q%s", page.Clip(o.vault.redact(s.Action), 80), page.Suggest(name, names))
-	f.nearest = page.Nearest(name, names)
+	f.nearest, f.undeclared = page.Nearest(name, names), true
 	return f
 }

@@ -94,17 +94,14 @@ func (e *Engine) request(op bridge.Op, with any) *request {
 	e.lastID++
 	r := &request{id: e.lastID}
 	e.requests[r.id] = r
-	e.commands = append(e.commands, bridge.Command{Op: op, ID: r.id, With: with})
+	e.command(op, r.id, with)
 	return r
 }
 
-func (e *Engine) answer(event bridge.Event) {
-	if r := e.requests[event.ID]; r != nil {
-		delete(e.requests, r.id)
-		r.answered, r.value = true, event.Value
-		if event.Error != "" {
-			r.err = errors.New(event.Error)
-		}
+func (e *Engine) answer(id int, value json.RawMessage, err error) {
+	if r := e.requests[id]; r != nil {
+		delete(e.requests, id)
+		r.answered, r.value, r.err = true, value, err
 	}
 }
 
@@ -120,7 +117,7 @@ func (t *task) collect(r *request, deadline float64, cancelled *bool, reply any)
 			return errCancelled
 		}
 		return errTimeout
-	case r.err != nil || reply == nil || r.value == nil:
+	case r.err != nil || reply == nil || len(r.value) == 0:
 		return r.err
 	}
 	return json.Unmarshal(r.value, reply)

@@ -69,6 +69,8 @@ func TestARenamedActionIsNamedWithItsNearMatch(t *testing.T) {
 		r := d.execute("f", nil)
 		want(t, r, "STEP_FAILED/ACTION_NOT_FOUND at 1: failed(none)", `did you mean "save_notes"?`)
 		equal(t, "nearest", r.Error.Nearest, []string{"save_notes"})
+		equal(t, "undeclared", r.Error.Undeclared, true)
+		equal(t, "reason", r.Error.Reason, `the page declares no action "save_note"; did you mean "save_notes"?`)
 		want(t, d.execute("open_order@SO-3", nil), "ACTION_NOT_FOUND(none)", `no row "SO-3"`)
 		want(t, d.execute("open_order", nil), "INVALID_PARAMS(none)", "record is required")
 		want(t, d.execute("filter_all", nil), "ACTION_NOT_FOUND(none)", "declared it earlier")

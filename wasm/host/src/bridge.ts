@@ -6,12 +6,21 @@ import type { Description, Query } from "./description.ts";
 import type { Moment } from "./page.ts";
 import type { FieldError, Json, Progress, Receipt } from "./receipt.ts";
 
+export interface Message {
+  now: number;
+  sameTurn: boolean;
+  changes: Changes | undefined;
+  replyTo: number;
+  /** The reply's value, or else an event. */
+  body: unknown;
+}
+
 export type Event =
   | { type: "start"; setup: Setup }
   | { type: "execute"; ticket: string; call: Call }
   | { type: "cancel"; ticket: string }
   | { type: "describe"; ticket: string; query: Query }
-  | { type: "reply"; id: number; value?: unknown; error?: string }
+  | { type: "failed"; id: number; text: string }
   | { type: "frame"; text: string }
   | { type: "closed"; code: number; text: string }
   | { type: "reset" | "tick" | "flush" | "online" | "leaving" | "opened" };
@@ -80,6 +89,7 @@ export interface Commands {
   end: undefined;
   abort: number;
   timer: number;
+  hold: string;
   unlock: string;
   save: Session;
   connect: string;
@@ -94,7 +104,7 @@ export interface Commands {
   warn: string;
 }
 
-export type Command = { [Op in keyof Commands]: { op: Op; id?: number; with: Commands[Op] } }[keyof Commands];
+export type Command = { [Op in keyof Commands]: [op: Op, id: number, with: Commands[Op]] }[keyof Commands];
 
 /** Carries out commands. What one returns, or resolves with, is the reply. */
 export type Handlers<Ops extends keyof Commands = keyof Commands> = {

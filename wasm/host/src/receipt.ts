@@ -116,8 +116,12 @@ export interface Failure {
   step?: number;
   effect: "none" | "unknown";
   message: string;
+  /** The part of the message that says what went wrong, which suits a person too. */
+  reason?: string;
   problems?: Problem[];
   nearest?: string[];
+  /** Set when the page has never declared the action. */
+  undeclared?: boolean;
   /** Present when it is safe to continue. */
   resume?: { runId: string; from: number };
 }

@@ -1,15 +1,15 @@
-import type { Command } from "../bridge.ts";
+import type { Command, Message } from "../bridge.ts";
 
 interface Exports {
   memory: WebAssembly.Memory;
   _initialize(): void;
   reserve(size: number): number;
-  handle(size: number): number;
+  handle(size: number, now: number, sameTurn: boolean, replyTo: number): number;
   output(): number;
 }
 
-/** Hands the engine one event as JSON. It throws if the engine has crashed. */
-export type Engine = (event: string) => Command[];
+/** Hands the engine one message. It throws if the engine has crashed. */
+export type Engine = (message: Message) => Command[];
 
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
@@ -46,11 +46,11 @@ export async function instantiate(module: WebAssembly.Module): Promise<Engine> {
   const wasm = instance.exports as unknown as Exports;
   wasm._initialize();
 
-  return (event) => {
+  return ({ now, sameTurn, changes, replyTo, body }) => {
     try {
-      const input = encoder.encode(event);
+      const input = encoder.encode(`${JSON.stringify(changes) ?? ""}\n${JSON.stringify(body) ?? ""}`);
       bytes(wasm.reserve(input.length), input.length).set(input);
-      const size = wasm.handle(input.length);
+      const size = wasm.handle(input.length, now, sameTurn, replyTo);
       return JSON.parse(decoder.decode(bytes(wasm.output(), size)));
     } catch (cause) {
       throw new Error(printed || String(cause), { cause });

@@ -1,6 +1,8 @@
-import type { Changes, Command, Event, Handlers } from "../bridge.ts";
+import type { Changes, Command, Event, Handlers, Message } from "../bridge.ts";
 import type { Engine } from "./module.ts";
 import { messageOf } from "./values.ts";
+
+type Letter = Pick<Message, "replyTo" | "body">;
 
 /**
  * Feeds one engine its events and carries out its commands. A reply that is
@@ -12,7 +14,7 @@ export class Pump {
   readonly #handlers: Omit<Handlers, "abort" | "timer">;
   readonly #collect: () => Changes | undefined;
   readonly #onCrash: (error: unknown) => void;
-  readonly #events: Event[] = [];
+  readonly #letters: Letter[] = [];
   readonly #requests = new Map<number, AbortController>();
   #timer: ReturnType<typeof setTimeout> | undefined;
   #clockOffset = performance.timeOrigin;
@@ -33,15 +35,7 @@ export class Pump {
   }
 
   send(...events: Event[]): void {
-    if (this.#stopped) return;
-    this.#events.push(...events);
-    if (this.#busy) return;
-    this.#busy = true;
-    this.#sameTurn = false;
-    for (let event = this.#events.shift(); event && !this.#stopped; event = this.#events.shift()) {
-      for (const command of this.#handle(event)) this.#carryOut(command);
-    }
-    this.#busy = false;
+    this.#post(...events.map((body) => ({ replyTo: 0, body })));
   }
 
   /** Ends the engine's hold on the page: its timer, its dialogs and its handlers' signals. */
@@ -51,13 +45,25 @@ export class Pump {
     for (const request of this.#requests.values()) request.abort();
   }
 
-  #handle(event: Event): Command[] {
+  #post(...letters: Letter[]): void {
+    if (this.#stopped) return;
+    this.#letters.push(...letters);
+    if (this.#busy) return;
+    this.#busy = true;
+    this.#sameTurn = false;
+    for (let letter = this.#letters.shift(); letter && !this.#stopped; letter = this.#letters.shift()) {
+      for (const command of this.#handle(letter)) this.#carryOut(command);
+    }
+    this.#busy = false;
+  }
+
+  #handle({ replyTo, body }: Letter): Command[] {
     const changes = this.#collect();
-    if (event.type === "flush" && !changes) return [];
+    if (!replyTo && (body as Event).type === "flush" && !changes) return [];
     const sameTurn = this.#sameTurn;
     this.#sameTurn = true;
     try {
-      return this.#engine(JSON.stringify({ ...event, now: this.#now(), sameTurn, changes }));
+      return this.#engine({ now: this.#now(), sameTurn, changes, replyTo, body });
     } catch (error) {
       this.#onCrash(error);
       return [];
@@ -71,7 +77,7 @@ export class Pump {
     return this.#clockOffset + performance.now();
   }
 
-  #carryOut({ op, id, with: input }: Command): void {
+  #carryOut([op, id, input]: Command): void {
     if (op === "timer") {
       clearTimeout(this.#timer);
       this.#timer = setTimeout(() => this.send({ type: "tick" }), input);
@@ -80,19 +86,21 @@ export class Pump {
       this.#requests.delete(input);
     } else {
       const request = new AbortController();
-      const reply = (answer: { value?: unknown; error?: string }): void => {
-        if (id === undefined) return;
+      const reply = (body: unknown): void => {
         this.#requests.delete(id);
-        this.send({ type: "reply", id, ...answer });
+        if (id) this.#post({ replyTo: id, body });
       };
-      const fail = (error: unknown): void =>
-        id === undefined ? reportError(error) : reply({ error: messageOf(error) });
+      const fail = (error: unknown): void => {
+        this.#requests.delete(id);
+        if (id) this.send({ type: "failed", id, text: messageOf(error) });
+        else reportError(error);
+      };
       try {
         const value = this.#handlers[op](input as never, request);
-        if (value instanceof Promise && id !== undefined) {
+        if (value instanceof Promise && id) {
           this.#requests.set(id, request);
-          value.then((later) => reply({ value: later }), fail);
-        } else reply({ value });
+          value.then(reply, fail);
+        } else reply(value);
       } catch (error) {
         fail(error);
       }

@@ -21,11 +21,13 @@ export class Storage {
     this.#transact("readwrite", sweep).catch(ignore); // the first write reports a storage that is denied
   }
 
+  /** Memory changes as each transaction ends, and so in their order. */
   async #write(batch: Batch): Promise<void> {
-    this.#writeMemory(batch);
     try {
       await this.#transact("readwrite", (store) => write(store, batch));
+      this.#writeMemory(batch);
     } catch (error) {
+      this.#writeMemory(batch);
       for (const entry of batch.put ?? []) this.#memory.set(entry.key, entry);
       // A full disk must not keep a used handle alive.
       await this.#transact("readwrite", (store) => write(store, { ...batch, put: [] })).catch(ignore);

@@ -49,15 +49,10 @@ function stepLine({ status, desc, action }: StepReport, words: PanelWords): HTML
   return el("li", { className: status }, icon(status), desc || humanize(action), spoken(`: ${words[status]}`));
 }
 
-/** A failure's message is written for a model. Its reason stands between the place and what took effect. */
-const reasonInMessage =
-  /(?:\)|run|work|resumed): (.*?) (?:Steps? [\d.]+ (?:to|has|changed|may)|So have|Nothing |It may)/s;
-
 function explain(failure: Failure, words: PanelWords): string {
   const problems = failure.problems?.map(({ path, message }) => sentence(`${humanize(path)}: ${message}`)).join(" ");
   const reason =
-    wordsFor(words, failure.cause ?? failure.code) ??
-    (problems || sentence(reasonInMessage.exec(failure.message)?.[1] ?? failure.message));
+    wordsFor(words, failure.cause ?? failure.code) ?? (problems || sentence(failure.reason ?? failure.message));
   const notes = [(failure.step ?? 0) > 1 && words.stepsStand, failure.effect === "unknown" && words.unknownEffect];
   return [reason, ...notes].filter(Boolean).join(" ");
 }
