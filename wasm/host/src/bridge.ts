@@ -104,7 +104,7 @@ export interface Commands {
   warn: string;
 }
 
-export type Command = { [Op in keyof Commands]: [op: Op, id: number, with: Commands[Op]] }[keyof Commands];
+export type Command = { [Op in keyof Commands]: [op: Op, id: number, input: Commands[Op]] }[keyof Commands];
 
 /** Carries out commands. What one returns, or resolves with, is the reply. */
 export type Handlers<Ops extends keyof Commands = keyof Commands> = {
