@@ -23,6 +23,6 @@ WORKDIR /data
 VOLUME /data
 EXPOSE 8420
 HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \
-    CMD ["sh", "-c", "curl -fsS --noproxy '*' \"http://127.0.0.1:${STEPWELL_ADDR##*:}/readyz\""]
+    CMD ["curl", "-fsS", "--noproxy", "*", "http://127.0.0.1:8420/readyz"]
 ENTRYPOINT ["stepwell"]
 CMD ["serve"]
