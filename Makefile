@@ -1,10 +1,11 @@
 .DEFAULT_GOAL := help
-.PHONY: help run build dist generate test check-install lint fresh soak bench needs
+.PHONY: help run build dist generate test check-install lint fresh soak fuzz bench needs
 
 MODULE := github.com/stepwell-run/stepwell
 GOLANGCI_LINT := .tools/golangci-lint-v2.15.0/golangci-lint
 GOTESTSUM := .tools/gotestsum-v1.13.0/gotestsum
 VERSION = $(shell scripts/version)
+FUZZTIME ?= 3m
 NPM := node_modules/.package-lock.json
 # The packages whose tests run a second time, on PostgreSQL. In soak, all of the server's do.
 ON_POSTGRES := $(addprefix ./server/internal/,store runs kinds pages triggers webhooks retention)
@@ -50,6 +51,9 @@ fresh: $(NPM) ## Fail if a generated file is stale
 soak: needs $(NPM) ## Run the tests with their long crash and repetition counts
 	STEPWELL_SOAK=1 go test -count 1 -timeout 90m ./e2e/...
 	STEPWELL_TEST_DATABASE=postgres go test ./server/internal/...
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	scripts/fuzz $(FUZZTIME)
 
 bench: build $(NPM) ## Measure Stepwell beside its peers
 	@scripts/need chromium postgres

@@ -33,6 +33,7 @@ var runStatuses = []runs.Status{
 func (p Process) addCompletions(cmd *cobra.Command) {
 	definitions := cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
 	anyFile := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+	folders := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	arguments := map[string]cobra.CompletionFunc{
 		"validate": definitions,
 		"apply":    definitions,
@@ -47,7 +48,8 @@ func (p Process) addCompletions(cmd *cobra.Command) {
 		"answer":   p.fromServer(lookup.answers),
 	}
 	values := map[string]cobra.CompletionFunc{
-		"data":       cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		"data":       folders,
+		"dir":        folders,
 		"mcp-config": cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveFilterFileExt),
 		"role":       oneOf(auth.Roles),
 		"status":     oneOf(runStatuses),
