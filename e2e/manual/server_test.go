@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/stepwell-run/stepwell/e2e/internal/browser"
+	"github.com/stepwell-run/stepwell/e2e/internal/server"
 	"github.com/stepwell-run/stepwell/internal/agenttest"
 	"github.com/stepwell-run/stepwell/internal/apitest"
 	"github.com/stepwell-run/stepwell/internal/modeltest"
@@ -19,7 +20,7 @@ import (
 
 // echo makes a route of example.com answer with what it was sent, and returns all that it has been sent.
 func (r *reader) echo(pattern string) fmt.Stringer {
-	heard := &lockedBuffer{}
+	heard := &server.Transcript{}
 	r.web.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
 		_, _ = io.Copy(io.MultiWriter(heard, w), request.Body)
 	})

@@ -7,10 +7,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
+	"github.com/stepwell-run/stepwell/e2e/internal/server"
 	"github.com/stepwell-run/stepwell/internal/apitest"
 )
 
@@ -55,7 +55,7 @@ func (r *reader) run(script string, wants ...string) string {
 func (r *reader) serve(script, ready string) (printed string, stop func()) {
 	r.Helper()
 	ctx, cancel := context.WithTimeout(r.Context(), buildPatience)
-	output, exited := &lockedBuffer{}, make(chan struct{})
+	output, exited := &server.Transcript{}, make(chan struct{})
 	cmd := r.shell(ctx, "-euo", "pipefail", "-c", script)
 	cmd.Stdout, cmd.Stderr = output, output
 	stop = func() { cancel(); <-exited }
@@ -79,21 +79,4 @@ const listening = "is listening on"
 func (r *reader) admin() apitest.Client {
 	r.Helper()
 	return apitest.NewClient(r, r.url(), strings.TrimSpace(r.run("stepwell token create --role admin")))
-}
-
-type lockedBuffer struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (b *lockedBuffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.Write(p)
-}
-
-func (b *lockedBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.String()
 }

@@ -63,7 +63,7 @@ type Server struct {
 	args    []string
 	process *exec.Cmd
 	exited  chan struct{}
-	output  *output
+	output  *Transcript
 }
 
 // Start serves a new database on a free port until the test ends. Args are
@@ -130,7 +130,7 @@ var (
 func (s *Server) Restart() {
 	s.T.Helper()
 	s.Kill()
-	s.output = &output{}
+	s.output = &Transcript{}
 	process, exited := s.Command(append([]string{"serve", "--addr", s.addr}, s.args...)...), make(chan struct{})
 	process.Stdout, process.Stderr = s.output, s.output
 	if err := process.Start(); err != nil {
@@ -188,18 +188,23 @@ func (s *Server) Output() string {
 	if s.output == nil {
 		return ""
 	}
-	s.output.mu.Lock()
-	defer s.output.mu.Unlock()
-	return s.output.text.String()
+	return s.output.String()
 }
 
-type output struct {
+// Transcript is text that may be read while it is being written.
+type Transcript struct {
 	mu   sync.Mutex
 	text bytes.Buffer
 }
 
-func (o *output) Write(p []byte) (int, error) {
+func (o *Transcript) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.text.Write(p)
+}
+
+func (o *Transcript) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.String()
 }
