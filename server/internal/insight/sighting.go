@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -17,8 +16,6 @@ const (
 	// maxSightings bounds the different things that are taken in between two writes.
 	maxSightings = 256
 	maxDescKept  = 200
-	// undeclared is how a page says that it has never had an action, as against not now or not for this row.
-	undeclared = "the page declares no action"
 )
 
 // A sighting is a tab's catalogue, or a step that found no action, and when that was first and last seen.
@@ -44,14 +41,20 @@ func (o *Observer) Declared(app string, catalogue page.Catalogue) {
 
 // Received notes a receipt, which matters if a step of its flow found no action.
 func (o *Observer) Received(app string, body json.RawMessage) {
-	var receipt page.Receipt
-	if gjson.GetBytes(body, "ok").Bool() || json.Unmarshal(body, &receipt) != nil || receipt.Error == nil {
-		return
-	}
-	name, _ := page.SplitID(failedAction(receipt.Flow))
-	if receipt.Error.Cause == page.ActionNotFound && strings.Contains(receipt.Error.Message, undeclared) && name != "" && len(name) <= page.MaxIDLength {
+	if name := undeclaredAction(body); name != "" && len(name) <= page.MaxIDLength {
 		o.sight(sighting{app: app, missed: name})
 	}
+}
+
+// undeclaredAction returns the action that failed a receipt's flow because the page
+// has never had it, as against not now or not for this row.
+func undeclaredAction(body json.RawMessage) (name string) {
+	var receipt page.Receipt
+	if gjson.GetBytes(body, "ok").Bool() || json.Unmarshal(body, &receipt) != nil || receipt.Error == nil || !receipt.Error.Undeclared {
+		return ""
+	}
+	name, _ = page.SplitID(failedAction(receipt.Flow))
+	return name
 }
 
 func failedAction(flow *page.FlowReport) (action string) {
