@@ -11,6 +11,8 @@ type ResourceKind struct {
 	Section, Noun, Path string
 	// Role may create, change and delete one.
 	Role string
+	// Private keeps those without the Role from reading too.
+	Private bool
 	// Lead heads the list, Advice fills it when it is empty, and Warning says what deleting one does.
 	Lead, Advice, Warning string
 	// Variant names the field that picks among Variants, which have different forms.

@@ -27,6 +27,7 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/sso"
 	"github.com/stepwell-run/stepwell/server/internal/tools"
 	"github.com/stepwell-run/stepwell/server/internal/triggers"
+	"github.com/stepwell-run/stepwell/server/internal/webhooks"
 	"github.com/stepwell-run/stepwell/server/internal/work"
 	"github.com/stepwell-run/stepwell/templates"
 )
@@ -54,6 +55,7 @@ type Console struct {
 	Files     *assets.Files
 	Log       *slog.Logger
 	Triggers  *triggers.Service
+	Webhooks  *webhooks.Service
 	SSO       *sso.Provider // nil if there is none
 	// Origin and Prefix make up the public URL.
 	Origin, Prefix string

@@ -52,6 +52,11 @@ func (c *Console) settingUp() {
 
 	c.resource(toolKind, c.toolList, c.tool, c.Tools.Delete)
 	c.route("POST /tools/{name}/offer", auth.Editor, c.toolOffer)
+
+	c.resource(webhookKind, c.webhookList, c.webhook, c.Webhooks.Delete)
+	c.route("GET /webhooks/{name}/messages", auth.Admin, c.webhookMessages)
+	c.route("POST /webhooks/{name}/messages/{id}/resend", auth.Admin, c.resendMessage)
+	c.mux.HandleFunc("GET /live/webhooks", c.live(every(2*time.Second)))
 }
 
 func (c *Console) access() {

@@ -16,11 +16,14 @@ import (
 // resource adds the pages of one kind of thing that is kept by name. The form
 // view shows a new or stored one on GET, and saves it on POST.
 func (c *Console) resource(kind templates.ResourceKind, list, form view, remove func(context.Context, string) error) {
-	role := auth.Role(kind.Role)
-	c.route("GET "+kind.Path, auth.Viewer, list)
+	role, reader := auth.Role(kind.Role), auth.Viewer
+	if kind.Private {
+		reader = role
+	}
+	c.route("GET "+kind.Path, reader, list)
 	c.route("GET "+kind.NewPath(), role, form)
 	c.route("POST "+kind.NewPath(), role, form)
-	c.route("GET "+kind.Path+"/{name}", auth.Viewer, form)
+	c.route("GET "+kind.Path+"/{name}", reader, form)
 	c.route("POST "+kind.Path+"/{name}", role, form)
 	c.route("POST "+kind.Path+"/{name}/delete", role, func(r *http.Request) (templ.Component, error) {
 		return goTo(kind.Path, remove(r.Context(), r.PathValue("name")))

@@ -22,6 +22,9 @@ func TestEveryRouteNeedsItsRoleAndItsOwnOrigin(t *testing.T) {
 	if _, err := table.Handler(); err != nil || table.Routes["POST /design/edits"] != auth.Editor {
 		t.Fatalf("the routes are %v: %v", table.Routes, err)
 	}
+	if table.Routes["GET /webhooks"] != auth.Admin || table.Routes["GET /webhooks/{name}"] != auth.Admin {
+		t.Error("a webhook's address may be a secret, and is shown to more than admins")
+	}
 	cookies := map[auth.Role]string{}
 	for _, role := range []auth.Role{auth.Viewer, auth.Operator, auth.Editor, auth.Admin} {
 		cookies[role] = cookieOf(s, string(role))

@@ -55,6 +55,7 @@ type Node struct {
 	Runs      *runs.Engine
 	PageSteps *pagestep.Driver
 	Assistant *assistant.Service
+	Work      *work.Items
 	Triggers  *triggers.Service
 	Webhooks  *webhooks.Service
 
@@ -134,9 +135,9 @@ func (n *Node) mount(ctx context.Context, mux *http.ServeMux) error {
 func (n *Node) mountConsole(mux *http.ServeMux, files *assets.Files) error {
 	c := &console.Console{
 		Catalog: n.Catalog, Runs: n.Runs, Models: n.Models, Tools: n.Tools,
-		Insight: n.Insight, Assistant: n.Assistant, Work: &work.Items{DB: n.DB, Catalog: n.Catalog, Runs: n.Runs},
+		Insight: n.Insight, Assistant: n.Assistant, Work: n.Work,
 		Auth: n.Auth, Receipts: n.Receipts, Pages: n.Pages, Bus: n.Bus, Files: files, Log: n.Log,
-		Triggers: n.Triggers, SSO: n.sso,
+		Triggers: n.Triggers, Webhooks: n.Webhooks, SSO: n.sso,
 		Origin: n.Address.Origin, Prefix: n.Address.Prefix, Demo: n.Demo, Stopping: n.stopping,
 	}
 	handler, err := c.Handler()

@@ -32,7 +32,8 @@ func (n *Node) startRuns(ctx context.Context) error {
 	}
 	n.Catalog.GuardDelete(runs.LiveUser)
 	n.API.Runs(n.Runs, n.Catalog)
-	n.API.Work(&work.Items{DB: n.DB, Catalog: n.Catalog, Runs: n.Runs})
+	n.Work = &work.Items{DB: n.DB, Catalog: n.Catalog, Runs: n.Runs}
+	n.API.Work(n.Work)
 
 	n.onClose(func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(n.StepGrace, DefaultStepGrace))

@@ -40,7 +40,7 @@ func (w Webhook) wants(event, flow string) bool {
 // enqueue reports top-level runs only. A child's question is an event of its root too.
 func (s *Service) enqueue(tx *store.Tx, runID string, event *runs.Event) error {
 	known := *s.known.Load()
-	if len(known) == 0 || !slices.Contains(eventTypes, event.Type) {
+	if len(known) == 0 || !slices.Contains(EventTypes, event.Type) {
 		return nil
 	}
 	run, err := runs.ReadSummary(tx, runID)

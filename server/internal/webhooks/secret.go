@@ -12,6 +12,9 @@ import (
 
 const minKeyBytes, maxKeyBytes = 24, 64
 
+// NoSecret is the problem of a new webhook, outgoing or incoming, that was given none.
+var NoSecret = fault.Fields{{Path: "secret", Message: "is required for a new webhook; make one with: openssl rand -base64 32"}}
+
 // Key reads a secret, with or without its customary "whsec_".
 func Key(secret string) (*standardwebhooks.Webhook, error) {
 	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(strings.TrimSpace(secret), "whsec_"))

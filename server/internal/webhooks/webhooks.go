@@ -26,7 +26,8 @@ import (
 // TopicDue announces a message to send.
 const TopicDue = "webhooks.due"
 
-var eventTypes = []string{runs.RunSucceeded, runs.RunFailed, runs.RunCancelled, runs.RunTimedOut, runs.RunWaiting, runs.InputRequested}
+// EventTypes are the events that a webhook can ask for.
+var EventTypes = []string{runs.RunSucceeded, runs.RunFailed, runs.RunCancelled, runs.RunTimedOut, runs.RunWaiting, runs.InputRequested}
 
 // WebhookSpec says which events to post, and where.
 type WebhookSpec struct {
@@ -128,8 +129,8 @@ func (c WebhookChange) Check(name string) error {
 	var problems fault.Fields
 	registry.CheckURL(&problems, "url", c.URL)
 	for _, event := range c.Events {
-		if !slices.Contains(eventTypes, event) {
-			problems.Add("events", "%q is not one of %s", event, strings.Join(eventTypes, ", "))
+		if !slices.Contains(EventTypes, event) {
+			problems.Add("events", "%q is not one of %s", event, strings.Join(EventTypes, ", "))
 		}
 	}
 	if c.Secret != nil {
@@ -146,7 +147,7 @@ func (s *Service) Put(ctx context.Context, name string, change WebhookChange) (s
 	err = s.db.Write(ctx, func(tx *store.Tx) error {
 		entry, err := s.stored.Put(ctx, tx, name, change.WebhookSpec, change.Secret)
 		if saved = webhookOf(entry); err == nil && !entry.HasSecret() {
-			return fault.Fields{{Path: "secret", Message: "is required for a new webhook; make one with: openssl rand -base64 32"}}.Err("webhook %q cannot be saved", name)
+			return NoSecret.Err("webhook %q cannot be saved", name)
 		}
 		return err
 	})

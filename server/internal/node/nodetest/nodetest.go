@@ -10,13 +10,11 @@ import (
 
 	"github.com/stepwell-run/stepwell/internal/apitest"
 	"github.com/stepwell-run/stepwell/internal/memnet"
+	"github.com/stepwell-run/stepwell/internal/pgtest"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/node"
 	"github.com/stepwell-run/stepwell/server/internal/store/storetest"
 )
-
-// SecretKey is that of a server on PostgreSQL, unless its test sets another.
-const SecretKey = "5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed"
 
 const keyVariable = "STEPWELL_SECRET_KEY"
 
@@ -43,7 +41,9 @@ func Start(t testing.TB, options ...func(*node.Config)) *Server {
 		option(&config)
 	}
 	if getenv := config.Getenv; config.Database != "" && getenv(keyVariable) == "" {
-		config.Getenv = func(name string) string { return cmp.Or(map[string]string{keyVariable: SecretKey}[name], getenv(name)) }
+		config.Getenv = func(name string) string {
+			return cmp.Or(map[string]string{keyVariable: pgtest.SecretKey}[name], getenv(name))
+		}
 	}
 	s := &Server{}
 	s.start(t, config)
