@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/stepwell-run/stepwell/flows/exact"
 	"github.com/stepwell-run/stepwell/flows/page"
 )
 
@@ -62,7 +63,7 @@ func (a AgentSpec) Validate() Problems { return validate(a) }
 func (e Entry) Validate() Problems { return validate(e) }
 
 func validate[T any](value T) Problems {
-	data, err := encodeJSON(value)
+	data, err := exact.Encode(value)
 	if err != nil {
 		return problem("has no JSON form: %v", err)
 	}

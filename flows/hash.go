@@ -1,11 +1,11 @@
 package flows
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"slices"
+
+	"github.com/stepwell-run/stepwell/flows/exact"
 )
 
 // Hash identifies what the definition does. Canvas positions, white space and
@@ -24,35 +24,19 @@ func (d Definition) WithoutLayout() Definition {
 // Canonical is v as compact JSON with sorted keys, so that values which mean
 // the same compare equal. It panics if v has no JSON form.
 func Canonical(v any) []byte {
-	tree, err := decodeTree(mustJSON(v))
+	tree, err := exact.Decode(mustJSON(v))
 	if err != nil {
 		panic(err)
 	}
 	return mustJSON(tree)
 }
 
-// decodeTree keeps numbers as json.Number, so that large integers stay exact.
-func decodeTree(data []byte) (tree any, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	err = decoder.Decode(&tree)
-	return tree, err
-}
-
 func mustJSON(v any) []byte {
-	data, err := encodeJSON(v)
+	data, err := exact.Encode(v)
 	if err != nil {
 		panic(err)
 	}
 	return data
-}
-
-func encodeJSON(v any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
 func digest(data []byte) string {

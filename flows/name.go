@@ -37,6 +37,9 @@ func (f format) problems(text string) Problems {
 	return Problems{{Message: f.complaint(text)}}
 }
 
+// IsName reports whether a text can name something that a user makes, such as an app or a tool.
+var IsName = matching(namePattern)
+
 // CheckName says why a text cannot name a flow, an agent or an entry.
 func CheckName(name string) Problems { return formats["name"].problems(name) }
 

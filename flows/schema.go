@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/stepwell-run/stepwell/flows/exact"
 	"github.com/stepwell-run/stepwell/flows/internal/cache"
 	"github.com/stepwell-run/stepwell/flows/page"
 )
@@ -51,7 +52,7 @@ func CheckValue(schema, value json.RawMessage) Problems {
 	if !json.Valid(value) {
 		return Problems{{Message: "is not valid JSON"}}
 	}
-	tree, _ := decodeTree(value)
+	tree, _ := exact.Decode(value)
 	return violations(compiled.Validate(tree), tree)
 }
 
@@ -62,7 +63,7 @@ func compileSchema(schema json.RawMessage) (*jsonschema.Schema, Problems) {
 	if len(schema) > MaxSchemaBytes {
 		return nil, Problems{{Message: "is larger than " + strconv.Itoa(MaxSchemaBytes>>10) + " KiB, the limit for a schema"}}
 	}
-	tree, err := decodeTree(schema)
+	tree, err := exact.Decode(schema)
 	if _, isObject := tree.(map[string]any); err != nil || !isObject {
 		return nil, Problems{{Message: `must be a JSON Schema object, such as {"type": "object"}`}}
 	}

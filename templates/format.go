@@ -1,12 +1,12 @@
 package templates
 
 import (
-	"encoding/json"
 	"fmt"
-	"strings"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/stepwell-run/stepwell/flows/exact"
 )
 
 // duration spells milliseconds to about three figures.
@@ -25,14 +25,11 @@ func duration(ms float64) string {
 // jsonText spells a value as JSON, so that "1", 1 and "" stay apart. Markup is
 // left as it is here and escaped when it is rendered.
 func jsonText(v any, indent string) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	if err := encoder.Encode(v); err != nil {
+	text, err := exact.Indent(v, indent)
+	if err != nil {
 		return err.Error()
 	}
-	return strings.TrimSpace(text.String())
+	return string(text)
 }
 
 // person spells a user, with their tenant if they have one.

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/stepwell-run/stepwell/e2e/internal/server"
 	"github.com/stepwell-run/stepwell/internal/apitest"
 	"github.com/stepwell-run/stepwell/internal/pgtest"
 )
@@ -35,7 +34,7 @@ func followDeployment(r *reader) {
 	followSignOn(r, signOn)
 
 	onPostgres := func(script string) string {
-		return strings.NewReplacer(manualsDatabase, pgtest.Database(r), "HEX_KEY", server.SecretKey).Replace(script)
+		return strings.NewReplacer(manualsDatabase, pgtest.Database(r), "HEX_KEY", pgtest.SecretKey).Replace(script)
 	}
 	hasTheApp(onPostgres(move), listening)
 	r.serve(onPostgres(cluster), listening)

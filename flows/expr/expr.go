@@ -39,6 +39,9 @@ const (
 // are as Decode gives them.
 type Vars = map[string]any
 
+// FailureCode is the code of a run that fails because an expression gave no usable value.
+const FailureCode = "EXPRESSION_FAILED"
+
 // Error says why an expression could not be compiled or evaluated.
 type Error struct {
 	Source  string
@@ -121,9 +124,6 @@ func (e *Expression) IsCondition() bool {
 	kind := e.ast.OutputType().Kind()
 	return kind == types.BoolKind || kind == types.DynKind
 }
-
-// Source is the text that was compiled.
-func (e *Expression) Source() string { return e.source }
 
 func (e *Expression) evaluate(vars Vars) (ref.Val, error) {
 	source := e.source

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +11,8 @@ import (
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
+
+	"github.com/stepwell-run/stepwell/flows/exact"
 )
 
 var errTooLarge = fmt.Errorf("the result is larger than %d MiB", MaxResultBytes>>20)
@@ -22,7 +23,7 @@ func Decode(data []byte) (any, error) {
 	if len(data) == 0 {
 		return nil, nil
 	}
-	tree, err := decodeExact(data)
+	tree, err := exact.Decode(data)
 	if err != nil {
 		return nil, err
 	}
@@ -60,13 +61,6 @@ func wrap(tree any) any {
 	return tree
 }
 
-func decodeExact(data []byte) (tree any, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	err = decoder.Decode(&tree)
-	return tree, err
-}
-
 // mapLeaves replaces, in place, everything in tree that is not a list or an object.
 func mapLeaves(tree any, replace func(any) (any, error)) (_ any, err error) {
 	switch v := tree.(type) {
@@ -86,14 +80,6 @@ func mapLeaves(tree any, replace func(any) (any, error)) (_ any, err error) {
 		return replace(tree)
 	}
 	return tree, nil
-}
-
-func encode(tree any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(tree)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
 // budget is the number of bytes that a result may still take.

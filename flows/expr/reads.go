@@ -7,6 +7,8 @@ import (
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
+
+	"github.com/stepwell-run/stepwell/flows/exact"
 )
 
 // Reads lists what the expression reads: each use of a variable, followed by
@@ -26,7 +28,7 @@ func (e *Expression) Reads() [][]string {
 
 // ValueReads is Reads for all the templates in a JSON value. It passes over those that are not valid.
 func ValueReads(template json.RawMessage) (reads [][]string) {
-	tree, _ := decodeExact(template)
+	tree, _ := exact.Decode(template)
 	_, _ = mapLeaves(tree, func(leaf any) (any, error) {
 		text, _ := leaf.(string)
 		sources, _, _ := Sources(text)

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"strings"
+
+	"github.com/stepwell-run/stepwell/flows/exact"
 )
 
 // part is literal text, or the source of one ${...}.
@@ -130,7 +132,7 @@ func (f *filler) fill(template json.RawMessage) (json.RawMessage, error) {
 	if !bytes.Contains(template, []byte("${")) {
 		return template, nil
 	}
-	tree, err := decodeExact(template)
+	tree, err := exact.Decode(template)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +153,7 @@ func (f *filler) fill(template json.RawMessage) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	return encode(tree)
+	return exact.Encode(tree)
 }
 
 func (f *filler) value(source string) (any, error) {
@@ -194,6 +196,6 @@ func asText(value any) (string, error) {
 	if text, ok := value.(string); ok || value == nil {
 		return text, nil
 	}
-	encoded, err := encode(value)
+	encoded, err := exact.Encode(value)
 	return string(encoded), err
 }

@@ -124,3 +124,6 @@ func (pg *Instance) run(program string, args ...string) error {
 	}
 	return nil
 }
+
+// SecretKey is that of a server on PostgreSQL, unless its test sets another.
+const SecretKey = "5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed"

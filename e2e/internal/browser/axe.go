@@ -2,24 +2,14 @@ package browser
 
 import (
 	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
-	"sync"
-)
 
-var axeSource = sync.OnceValues(func() ([]byte, error) {
-	module, err := exec.Command("go", "env", "GOMOD").Output()
-	if err != nil {
-		return nil, err
-	}
-	return os.ReadFile(filepath.Join(filepath.Dir(strings.TrimSpace(string(module))), "node_modules", "axe-core", "axe.min.js"))
-})
+	"github.com/stepwell-run/stepwell/e2e/internal/checkout"
+)
 
 // CheckAccessibility fails the test for each violation that axe-core finds in the page.
 func (tab *Tab) CheckAccessibility() {
 	tab.t.Helper()
-	source, err := axeSource()
+	source, err := os.ReadFile(checkout.Path(tab.t, "node_modules/axe-core/axe.min.js"))
 	if err != nil {
 		tab.t.Fatalf("load axe-core (run npm ci): %v", err)
 	}

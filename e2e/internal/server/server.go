@@ -87,15 +87,12 @@ func StartWithEnv(t testing.TB, env []string, args ...string) *Server {
 // Location is a data folder and, if it is to be used instead, a PostgreSQL URL.
 type Location struct{ Data, Database string }
 
-// SecretKey is that of a server on PostgreSQL, unless its test sets another.
-const SecretKey = "5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed5eed"
-
 // StartAt is StartWithEnv on a database of the caller's choice.
 func StartAt(t testing.TB, location Location, env []string, args ...string) *Server {
 	t.Helper()
 	env = append([]string{"STEPWELL_DATA=" + location.Data}, env...)
 	if location.Database != "" {
-		env = append([]string{"STEPWELL_DATABASE=" + location.Database, "STEPWELL_SECRET_KEY=" + SecretKey}, env...)
+		env = append([]string{"STEPWELL_DATABASE=" + location.Database, "STEPWELL_SECRET_KEY=" + pgtest.SecretKey}, env...)
 	}
 	s := &Server{Client: apitest.NewClient(t, "", ""), Location: location, addr: "127.0.0.1:0", env: env, args: args}
 	t.Cleanup(func() {

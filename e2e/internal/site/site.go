@@ -8,10 +8,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/stepwell-run/stepwell/e2e/internal/checkout"
 	"github.com/stepwell-run/stepwell/static"
 )
 
@@ -73,15 +73,10 @@ func (s *Site) Page(path, body, script string, headers ...string) string {
 // imports. An import of "/stepwell.js" is left for the browser.
 func Bundle(t testing.TB, source string) string {
 	t.Helper()
-	module, err := exec.Command("go", "env", "GOMOD").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	root := filepath.Dir(strings.TrimSpace(string(module)))
-	esbuild := exec.Command(filepath.Join(root, "node_modules/.bin/esbuild"),
+	esbuild := exec.Command(checkout.Path(t, "node_modules/.bin/esbuild"),
 		"--bundle", "--minify", "--format=esm", "--loader=jsx", "--jsx=automatic", "--external:/stepwell.js")
 	var complaints bytes.Buffer
-	esbuild.Dir, esbuild.Stdin, esbuild.Stderr = root, strings.NewReader(source), &complaints
+	esbuild.Dir, esbuild.Stdin, esbuild.Stderr = checkout.Path(t, "."), strings.NewReader(source), &complaints
 	bundle, err := esbuild.Output()
 	if err != nil {
 		t.Fatalf("esbuild, which npm ci installs: %v\n%s", err, &complaints)

@@ -1,7 +1,6 @@
 package agents
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stepwell-run/stepwell/flows"
+	"github.com/stepwell-run/stepwell/flows/exact"
 )
 
 // accept makes text the reply, or returns what is wrong with it.
@@ -64,10 +64,8 @@ func canonical(text string) (json.RawMessage, error) {
 	if err := json.Unmarshal([]byte(text), &whole); err != nil {
 		return nil, err
 	}
-	var value any
-	decoder := json.NewDecoder(bytes.NewReader(whole))
-	decoder.UseNumber()
-	if err := decoder.Decode(&value); err != nil {
+	value, err := exact.Decode(whole)
+	if err != nil {
 		return nil, err
 	}
 	return json.Marshal(value)

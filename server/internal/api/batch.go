@@ -17,7 +17,7 @@ import (
 
 // Limits of one batch, during which every other write waits.
 const (
-	MaxBatchRequests = 10_000
+	MaxBatchRequests = 4000
 	MaxBatchBytes    = 128 << 20
 )
 

@@ -1,10 +1,13 @@
 package api
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/json"
+	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -56,6 +59,22 @@ func (p Paging) Fetch() int { return p.Limit + 1 }
 type List[T any] struct {
 	Value    []T    `json:"value"`
 	NextLink string `json:"nextLink,omitempty" doc:"The path and query of the next page. The last page has none."`
+}
+
+// ListAll reads every page of the list at path, through a client's call.
+func ListAll[T any](ctx context.Context, call func(ctx context.Context, method, path string, body, out any) error, path string) (all []T, _ error) {
+	route, _, _ := strings.Cut(path, "?")
+	for {
+		var list List[T]
+		if err := call(ctx, http.MethodGet, path, nil, &list); err != nil {
+			return nil, err
+		}
+		if all = append(all, list.Value...); list.NextLink == "" {
+			return all, nil
+		}
+		_, query, _ := strings.Cut(list.NextLink, "?") // the link's path has the server's prefix, and the client adds that
+		path = route + "?" + query
+	}
 }
 
 // NewList makes a page of the items fetched. Key gives what After will return

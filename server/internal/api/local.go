@@ -7,7 +7,6 @@ import (
 	"net/http"
 
 	"github.com/stepwell-run/stepwell/server/internal/auth"
-	"github.com/stepwell-run/stepwell/server/internal/fault"
 )
 
 // localCall marks a request whose context has its principal already. No request from the network can carry it.
@@ -40,7 +39,7 @@ func (a *API) callLocally(ctx context.Context, call BatchRequest, out any) error
 		if err := json.Unmarshal(answer.Bytes(), &problem); err != nil {
 			return err
 		}
-		return &fault.Error{Code: problem.Code, Message: problem.Detail, Fields: problem.Errors}
+		return problem.Fault()
 	}
 	if out == nil {
 		return nil

@@ -52,6 +52,11 @@ func newProblem(status int, e *fault.Error) *Problem {
 
 func (p *Problem) Error() string { return p.Detail }
 
+// Fault is the error that the problem reports.
+func (p *Problem) Fault() *fault.Error {
+	return &fault.Error{Code: p.Code, Message: p.Detail, Fields: p.Errors}
+}
+
 // GetStatus implements huma.StatusError.
 func (p *Problem) GetStatus() int { return p.Status }
 

@@ -9,27 +9,22 @@ import (
 
 	"github.com/stepwell-run/stepwell/flows"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
+	"github.com/stepwell-run/stepwell/server/internal/catalog"
 	"github.com/stepwell-run/stepwell/server/internal/fault"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 )
 
 const runsTag = "Runs"
 
-// Pinner gives the snapshots that runs start from.
-type Pinner interface {
-	Pin(ctx context.Context, ref flows.FlowRef) (*flows.Snapshot, error)
-	PinDraft(ctx context.Context, id string) (*flows.Snapshot, error)
-}
-
 type runRoutes struct {
 	*API
 	engine  *runs.Engine
-	catalog Pinner
+	catalog *catalog.Catalog
 }
 
 // Runs adds the routes of runs, their events and their input requests.
-func (a *API) Runs(engine *runs.Engine, catalog Pinner) {
-	h := runRoutes{a, engine, catalog}
+func (a *API) Runs(engine *runs.Engine, c *catalog.Catalog) {
+	h := runRoutes{a, engine, c}
 	Route(a, Op{
 		ID: "startRun", Method: http.MethodPost, Path: "/api/flows/{id}/runs", Tag: runsTag, Summary: "Start a run", Role: auth.Operator,
 		Status: http.StatusAccepted, Adjust: settledResponse[runs.Record](a), Description: "A draft run needs the editor role.",

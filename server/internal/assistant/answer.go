@@ -106,10 +106,7 @@ func (a *answer) awaitTab(ctx context.Context) {
 	changed := make(chan struct{}, 1)
 	defer a.Pages.OnOffer(func(whose auth.Subject) {
 		if whose == user {
-			select {
-			case changed <- struct{}{}:
-			default:
-			}
+			bus.Nudge(changed)
 		}
 	})()
 	ctx, cancel := context.WithTimeout(ctx, tabPatience)

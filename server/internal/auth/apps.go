@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
+	"github.com/stepwell-run/stepwell/flows"
 	"github.com/stepwell-run/stepwell/server/internal/fault"
 	"github.com/stepwell-run/stepwell/server/internal/store"
 )
@@ -17,8 +17,6 @@ const AppsTopic = "apps"
 
 // MaxOrigins bounds the origins of one app.
 const MaxOrigins = 100
-
-var appName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
 // App is a web app whose pages may connect.
 type App struct {
@@ -59,7 +57,7 @@ func (s *Service) PutApp(ctx context.Context, name string, origins []string) (ap
 // CheckApp returns the origins as PutApp would store them, or what it would refuse.
 func CheckApp(name string, origins []string) ([]string, error) {
 	var problems fault.Fields
-	if !appName.MatchString(name) {
+	if !flows.IsName(name) {
 		problems.Add("app", "must be 1 to 64 letters, digits, dots, dashes or underscores, starting with a letter or digit")
 	}
 	if len(origins) == 0 || len(origins) > MaxOrigins {

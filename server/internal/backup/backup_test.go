@@ -13,6 +13,7 @@ import (
 
 	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/internal/apitest"
+	"github.com/stepwell-run/stepwell/internal/pgtest"
 	"github.com/stepwell-run/stepwell/internal/tabtest"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/backup"
@@ -79,7 +80,7 @@ func finish(t *testing.T, c apitest.Client) int {
 
 func TestABackupUnderLoadRestoresWhole(t *testing.T) {
 	for _, c := range []struct{ from, to, key string }{
-		{"sqlite", "sqlite", ""}, {"sqlite", "postgres", nodetest.SecretKey}, {"postgres", "sqlite", nodetest.SecretKey}, {"postgres", "postgres", nodetest.SecretKey},
+		{"sqlite", "sqlite", ""}, {"sqlite", "postgres", pgtest.SecretKey}, {"postgres", "sqlite", pgtest.SecretKey}, {"postgres", "postgres", pgtest.SecretKey},
 	} {
 		t.Run(c.from+" to "+c.to, func(t *testing.T) {
 			t.Parallel()
@@ -132,7 +133,7 @@ func TestAMoveKeepsParkedRunsAndKeysAndRetiresTheFolder(t *testing.T) {
 	wantRefusal(t, "another stepwell server")(backup.Move(t.Context(), from.Dir, to.URL, key))
 	must(0, old.Node.Close())
 	wantRefusal(t, auth.KeyFile)(backup.Move(t.Context(), from.Dir, to.URL, ""))
-	wantRefusal(t, "is not the key")(backup.Move(t.Context(), from.Dir, to.URL, nodetest.SecretKey))
+	wantRefusal(t, "is not the key")(backup.Move(t.Context(), from.Dir, to.URL, pgtest.SecretKey))
 	must(backup.Move(t.Context(), from.Dir, to.URL, key))
 	if runs := finish(t, serve(t, to, key).As(old.Token)); runs != 1 {
 		t.Errorf("%d runs moved", runs)
@@ -143,13 +144,13 @@ func TestAMoveKeepsParkedRunsAndKeysAndRetiresTheFolder(t *testing.T) {
 
 func TestTextThatOnlySQLiteStoresDoesNotRuleOutAMove(t *testing.T) {
 	from, to := place(t, "sqlite"), place(t, "postgres")
-	old := serve(t, from, nodetest.SecretKey)
+	old := serve(t, from, pgtest.SecretKey)
 	old.PutApp("shop", tabtest.Origin)
 	ada := old.PageToken("shop", "ada")
 	old.As(ada).Do(http.MethodPost, "/api/assistant/conversations/c/messages", `{"text": "Hi", "tab": "a\u0000"}`).Want(http.StatusAccepted)
 	must(0, old.Node.Close())
-	must(backup.Move(t.Context(), from.Dir, to.URL, nodetest.SecretKey))
-	serve(t, to, nodetest.SecretKey).As(ada).Get("/api/assistant/conversations/c")
+	must(backup.Move(t.Context(), from.Dir, to.URL, pgtest.SecretKey))
+	serve(t, to, pgtest.SecretKey).As(ada).Get("/api/assistant/conversations/c")
 }
 
 func TestAFolderHasOneKeyAndItsBackupHoldsThatOne(t *testing.T) {
@@ -157,13 +158,13 @@ func TestAFolderHasOneKeyAndItsBackupHoldsThatOne(t *testing.T) {
 	old := serve(t, from, "")
 	stock(t, old)
 	old.Do(http.MethodPost, "/api/flows/pay/runs", `{}`).Want(http.StatusAccepted)
-	must(backup.Save(t.Context(), from, nodetest.SecretKey, file))
+	must(backup.Save(t.Context(), from, pgtest.SecretKey, file))
 	must(backup.Restore(t.Context(), file, to, ""))
 	finish(t, serve(t, to, string(must(os.ReadFile(filepath.Join(from.Dir, auth.KeyFile))))).As(old.Token))
 
 	must(0, old.Node.Close())
 	config := old.Node.Config
-	nodetest.Env(map[string]string{"STEPWELL_SECRET_KEY": nodetest.SecretKey})(&config)
+	nodetest.Env(map[string]string{"STEPWELL_SECRET_KEY": pgtest.SecretKey})(&config)
 	_, err := node.Start(t.Context(), config)
 	wantRefusal(t, "is not the key in "+from.Dir)(backup.Result{}, err)
 }
@@ -171,19 +172,19 @@ func TestAFolderHasOneKeyAndItsBackupHoldsThatOne(t *testing.T) {
 func TestWhatWouldLoseDataIsRefused(t *testing.T) {
 	ctx, from, dir := t.Context(), place(t, "sqlite"), t.TempDir()
 	file, cutShort := filepath.Join(dir, "backup"), filepath.Join(dir, "cut")
-	s := serve(t, from, nodetest.SecretKey)
-	must(backup.Save(ctx, from, nodetest.SecretKey, file))
+	s := serve(t, from, pgtest.SecretKey)
+	must(backup.Save(ctx, from, pgtest.SecretKey, file))
 	whole := must(os.ReadFile(file))
 	must(0, os.WriteFile(cutShort, whole[:len(whole)/2], 0o600))
 
 	wantRefusal(t, "exists already")(backup.Save(ctx, from, "", file))
 	wantRefusal(t, "there is no database")(backup.Save(ctx, place(t, "sqlite"), "", file+"2"))
-	wantRefusal(t, "cannot be read as a backup")(backup.Restore(ctx, cutShort, place(t, "sqlite"), nodetest.SecretKey))
+	wantRefusal(t, "cannot be read as a backup")(backup.Restore(ctx, cutShort, place(t, "sqlite"), pgtest.SecretKey))
 	wantRefusal(t, "set STEPWELL_SECRET_KEY")(backup.Restore(ctx, file, place(t, "sqlite"), ""))
 	wantRefusal(t, "is not the key")(backup.Restore(ctx, file, place(t, "postgres"), strings.Repeat("a", 64)))
-	wantRefusal(t, "another stepwell server")(backup.Restore(ctx, file, from, nodetest.SecretKey))
+	wantRefusal(t, "another stepwell server")(backup.Restore(ctx, file, from, pgtest.SecretKey))
 	must(0, s.Node.Close())
-	wantRefusal(t, "is in use")(backup.Restore(ctx, file, from, nodetest.SecretKey))
+	wantRefusal(t, "is in use")(backup.Restore(ctx, file, from, pgtest.SecretKey))
 	wantRefusal(t, "was not made by stepwell backup")(backup.Restore(ctx, filepath.Join(from.Dir, store.FileName), place(t, "sqlite"), ""))
 }
 

@@ -90,10 +90,13 @@ func Watch(b Bus, topic string, receive func(payload []byte)) (cancel func()) {
 // readers that catch up from the tables and so may fall behind without loss.
 func Signal(b Bus, topic string) (wake <-chan struct{}, cancel func()) {
 	c := make(chan struct{}, 1)
-	return c, Watch(b, topic, func([]byte) {
-		select {
-		case c <- struct{}{}:
-		default:
-		}
-	})
+	return c, Watch(b, topic, func([]byte) { Nudge(c) })
+}
+
+// Nudge leaves a wake-up in a channel that has room for one, unless one is there already.
+func Nudge(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
 }

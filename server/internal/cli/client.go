@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stepwell-run/stepwell/server/internal/api"
-	"github.com/stepwell-run/stepwell/server/internal/fault"
 )
 
 // client calls a server's API for a command.
@@ -74,7 +73,7 @@ func (c *client) open(ctx context.Context, method, path string, body any, header
 	if json.NewDecoder(response.Body).Decode(&problem) != nil || problem.Code == "" {
 		return nil, fmt.Errorf("%s answered %s; is that a Stepwell server?", c.url, response.Status)
 	}
-	return nil, &fault.Error{Code: problem.Code, Message: problem.Detail, Fields: problem.Errors}
+	return nil, problem.Fault()
 }
 
 func (c *client) request(ctx context.Context, method, path string, body any) (*http.Request, error) {
@@ -97,20 +96,4 @@ func (c *client) request(ctx context.Context, method, path string, body any) (*h
 	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(c.token))
 	request.Header.Set("Content-Type", "application/json")
 	return request, nil
-}
-
-// listAll reads every page of a list.
-func listAll[T any](ctx context.Context, c *client, path string) (all []T, err error) {
-	route, _, _ := strings.Cut(path, "?")
-	for {
-		var list api.List[T]
-		if err := c.call(ctx, http.MethodGet, path, nil, &list); err != nil {
-			return nil, err
-		}
-		if all = append(all, list.Value...); list.NextLink == "" {
-			return all, nil
-		}
-		_, query, _ := strings.Cut(list.NextLink, "?")
-		path = route + "?" + query
-	}
 }

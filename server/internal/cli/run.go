@@ -106,9 +106,9 @@ func (c *client) getRun(ctx context.Context, id string) (run runs.Record, err er
 
 func (c *client) openInputs(ctx context.Context, runID string) ([]runs.InputRequest, error) {
 	if runID == "" {
-		return listAll[runs.InputRequest](ctx, c, "/api/inputs")
+		return api.ListAll[runs.InputRequest](ctx, c.call, "/api/inputs")
 	}
-	return listAll[runs.InputRequest](ctx, c, runPath(runID)+"/inputs?status=open")
+	return api.ListAll[runs.InputRequest](ctx, c.call, runPath(runID)+"/inputs?status=open")
 }
 
 func printRunJSON(w io.Writer, value any) error {

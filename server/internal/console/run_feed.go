@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stepwell-run/stepwell/flows/page"
+	"github.com/stepwell-run/stepwell/server/internal/bus"
 	"github.com/stepwell-run/stepwell/server/internal/pagestep"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 )
@@ -20,7 +21,7 @@ const maxUnsentBytes = 256 << 10
 func (c *Console) runFeed(r *http.Request) (news, func()) {
 	id := r.PathValue("id")
 	changed, written := make(chan struct{}, 1), &streams{ready: make(chan struct{}, 1)}
-	unwatch := c.Runs.Watch(id, func() { nudge(changed) }, written.add)
+	unwatch := c.Runs.Watch(id, func() { bus.Nudge(changed) }, written.add)
 	done := make(chan struct{})
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
@@ -31,7 +32,7 @@ func (c *Console) runFeed(r *http.Request) (news, func()) {
 				return
 			}
 			if working, _ := c.Runs.List(r.Context(), runs.Filter{ParentID: id, Status: runs.Running, Limit: 1}); len(working) > 0 {
-				nudge(changed)
+				bus.Nudge(changed)
 			}
 		}
 	})
@@ -39,13 +40,6 @@ func (c *Console) runFeed(r *http.Request) (news, func()) {
 		unwatch()
 		close(done)
 		watcher.Wait()
-	}
-}
-
-func nudge(wake chan struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
 	}
 }
 
@@ -84,7 +78,7 @@ func (s *streams) add(event runs.Event) {
 	if s.bytes += len(next.Step) + len(next.Text); s.bytes <= maxUnsentBytes {
 		s.pieces = append(s.pieces, next)
 	}
-	nudge(s.ready)
+	bus.Nudge(s.ready)
 }
 
 func (s *streams) take() string {

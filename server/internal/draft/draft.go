@@ -4,7 +4,6 @@
 package draft
 
 import (
-	"encoding/json"
 	"reflect"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/stepwell-run/stepwell/flows"
+	"github.com/stepwell-run/stepwell/flows/exact"
 	"github.com/stepwell-run/stepwell/flows/page"
 )
 
@@ -114,11 +114,8 @@ func listOf(items []string) string {
 }
 
 func encode(v any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v) // texts, and what was decoded from JSON, always encode
-	return strings.TrimSpace(text.String())
+	text, _ := exact.Encode(v) // texts, and what was decoded from JSON, always encode
+	return string(text)
 }
 
 // A place is a value of the draft, with the field that describes it. Its Type is nil if no field does.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stepwell-run/stepwell/flows"
+	"github.com/stepwell-run/stepwell/flows/expr"
 	"github.com/stepwell-run/stepwell/server/internal/pagestep"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 )
@@ -92,7 +93,7 @@ func (w *walk) human(r *runs.Run, node *flows.Node) (json.RawMessage, error) {
 	}
 	if node.Assignees != nil && len(assignees) == 0 {
 		// With none, the question would be open to people whom the flow meant to keep out.
-		return nil, runs.Fail(CodeExpressionFailed, "assignees: the list is empty, so nobody could be asked")
+		return nil, runs.Fail(expr.FailureCode, "assignees: the list is empty, so nobody could be asked")
 	}
 	ask := r.Ask
 	if node.InputType == flows.InputConfirmation {
@@ -115,7 +116,7 @@ func (w *walk) wait(r *runs.Run, node *flows.Node) error {
 	}
 	until, err := time.Parse(time.RFC3339, text)
 	if err != nil {
-		return runs.Fail(CodeExpressionFailed, "until: %.100q is not a time like 2030-01-31T09:00:00Z", text)
+		return runs.Fail(expr.FailureCode, "until: %.100q is not a time like 2030-01-31T09:00:00Z", text)
 	}
 	return r.Sleep("timer", max(time.Until(until), 0))
 }

@@ -8,9 +8,6 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 )
 
-// CodeExpressionFailed is the failure of an expression that gave no usable value.
-const CodeExpressionFailed = "EXPRESSION_FAILED"
-
 // variables are what a workflow's expressions read. Parallel branches share them.
 type variables struct {
 	sync.RWMutex
@@ -62,7 +59,7 @@ func list[T any](v *variables, field, of string, template json.RawMessage) (item
 		return nil, err
 	}
 	if json.Unmarshal(value, &items) != nil || items == nil {
-		return nil, runs.Fail(CodeExpressionFailed, "%s: must be a list of %s, and is %.200s", field, of, value)
+		return nil, runs.Fail(expr.FailureCode, "%s: must be a list of %s, and is %.200s", field, of, value)
 	}
 	return items, nil
 }
@@ -71,5 +68,5 @@ func expressionFailed(where string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return runs.Fail(CodeExpressionFailed, "%s: %v", where, err)
+	return runs.Fail(expr.FailureCode, "%s: %v", where, err)
 }

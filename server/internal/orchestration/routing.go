@@ -17,11 +17,8 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 )
 
-// Codes of the failures of a routing flow.
-const (
-	CodeNoRoute = "NO_ROUTE"
-	CodeBadRule = "EXPRESSION_FAILED"
-)
+// CodeNoRoute is the failure of a routing flow that has nowhere to send its input.
+const CodeNoRoute = "NO_ROUTE"
 
 // Choice records where an input went and why. It is the output of the step "route".
 type Choice struct {
@@ -91,7 +88,7 @@ func byRules(def flows.Definition, input json.RawMessage) (Choice, error) {
 		holds, reason := def.Strategy == flows.RouteByRules, "it has no condition"
 		if d.When != "" {
 			if holds, err = expr.Bool(d.When, expr.Vars{"input": value}); err != nil {
-				return choice, runs.Fail(CodeBadRule, "destinations[%d].when: %v", i, err)
+				return choice, runs.Fail(expr.FailureCode, "destinations[%d].when: %v", i, err)
 			}
 			reason = "the rule holds: " + d.When
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stepwell-run/stepwell/server/internal/auth"
+	"github.com/stepwell-run/stepwell/server/internal/bus"
 	"github.com/stepwell-run/stepwell/server/internal/pages"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 )
@@ -53,10 +54,7 @@ func (d *Driver) notice(subject auth.Subject) {
 	d.mu.Lock()
 	d.changed[subject] = true
 	d.mu.Unlock()
-	select {
-	case d.alarm <- struct{}{}:
-	default:
-	}
+	bus.Nudge(d.alarm)
 }
 
 func (d *Driver) wakeRuns(ctx context.Context) {

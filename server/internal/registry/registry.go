@@ -5,10 +5,10 @@ package registry
 import (
 	"context"
 	"errors"
-	"regexp"
 	"sync"
 	"time"
 
+	"github.com/stepwell-run/stepwell/flows"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/bus"
 	"github.com/stepwell-run/stepwell/server/internal/fault"
@@ -18,11 +18,9 @@ import (
 // maxAge bounds how long a node that missed a notification uses an old entry.
 const maxAge = 5 * time.Second
 
-var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
-
 // CheckName returns an error unless name can name an entry.
 func CheckName(noun, name string) error {
-	if validName.MatchString(name) {
+	if flows.IsName(name) {
 		return nil
 	}
 	return fault.New(fault.Invalid, `%.80q cannot name a %s; use up to 64 letters, digits, ".", "_" and "-", starting with a letter or digit`, name, noun)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -123,25 +122,17 @@ func (e *exporter) note(h header, format string, args ...any) {
 
 // exportAll adds a document for each selected record of a kind. name is empty for a record to leave out.
 func exportAll[T any](ctx context.Context, e *exporter, k kind, name func(T) string, document func(header, T) (spec, error)) error {
-	for path := k.route + "?limit=200"; ; {
-		var list api.List[T]
-		if err := e.server(ctx, http.MethodGet, path, nil, &list); err != nil {
-			return err
-		}
-		for _, record := range list.Value {
-			if h := (header{k.name, name(record)}); h.Name != "" && e.selects(h) {
-				s, err := document(h, record)
-				if err != nil {
-					return err
-				}
-				e.documents = append(e.documents, exported{h, s})
+	records, err := api.ListAll[T](ctx, e.server, k.route+"?limit=200")
+	for _, record := range records {
+		if h := (header{k.name, name(record)}); h.Name != "" && e.selects(h) {
+			s, err := document(h, record)
+			if err != nil {
+				return err
 			}
-		}
-		_, query, more := strings.Cut(list.NextLink, "?")
-		if path = k.route + "?" + query; !more {
-			return nil
+			e.documents = append(e.documents, exported{h, s})
 		}
 	}
+	return err
 }
 
 // addPinnedVersions puts the older versions that documents refer to before their flows.

@@ -41,7 +41,6 @@ type activation struct {
 	queued     int
 	flushTimer *time.Timer
 	waiters    map[string]*waiter
-	locals     map[any]any
 	parked     *parking
 	tab        string
 	summary    Record // of a run that was started here, as it was created or as it ended
@@ -109,7 +108,7 @@ func (a *activation) replay(stop context.Context) outcome {
 	stop, park := context.WithCancelCause(stop)
 	defer park(errParked)
 	a.mu.Lock()
-	a.waiters, a.locals, a.parked = nil, nil, nil
+	a.waiters, a.parked = nil, nil
 	a.mu.Unlock()
 
 	limit := a.flow.Definition.RunTimeout()

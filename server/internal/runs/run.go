@@ -3,7 +3,6 @@ package runs
 import (
 	"context"
 	"encoding/json"
-	"reflect"
 
 	"github.com/stepwell-run/stepwell/flows"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
@@ -65,21 +64,6 @@ func (r *Run) Scope(name string) *Run {
 	inner := *r
 	inner.prefix = r.Key(name) + "/"
 	return &inner
-}
-
-// Local returns the one T that all scopes of the run share. It is zero again each
-// time that the run is replayed. Parallel branches must lock it themselves.
-func Local[T any](r *Run) *T {
-	r.a.mu.Lock()
-	defer r.a.mu.Unlock()
-	if r.a.locals == nil {
-		r.a.locals = map[any]any{}
-	}
-	key := reflect.TypeFor[T]()
-	if r.a.locals[key] == nil {
-		r.a.locals[key] = new(T)
-	}
-	return r.a.locals[key].(*T)
 }
 
 // Emit adds an event to the history, once for each key and type. It rides with the

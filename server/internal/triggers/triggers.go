@@ -17,6 +17,7 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/registry"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 	"github.com/stepwell-run/stepwell/server/internal/store"
+	"github.com/stepwell-run/stepwell/server/internal/webhooks"
 )
 
 // Config is what triggers work with.
@@ -132,7 +133,7 @@ func (s *Service) put(ctx context.Context, tx *store.Tx, name string, change Tri
 	if err != nil {
 		return err
 	} else if change.Type == Webhook && !entry.HasSecret() {
-		return refusal(fault.Fields{{Path: "secret", Message: "is required for a new webhook; make one with: openssl rand -base64 32"}}, name)
+		return refusal(webhooks.NoSecret, name)
 	}
 	due, err := change.next(entry.UpdatedAt, entry.UpdatedAt)
 	if err != nil {
