@@ -6,11 +6,13 @@ import { mcp } from "./mcp.mjs";
 import { memory } from "./memory.mjs";
 import { order } from "./order.mjs";
 import { rows } from "./rows.mjs";
+import { scale } from "./scale.mjs";
 import { sizes } from "./sizes.mjs";
 import { startStage } from "./stage.mjs";
+import { start } from "./start.mjs";
 import { printRow } from "./table.mjs";
 
-const benchmarks = { order, hidden, mcp, rows, sizes, memory };
+const benchmarks = { order, hidden, mcp, rows, sizes, start, scale, memory };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(benchmarks);
 
 const stage = await startStage();

@@ -24,13 +24,7 @@ async function connect(transport, mode) {
 }
 
 async function connectStepwell(stage) {
-  const json = { "Content-Type": "application/json" };
-  const request = {
-    method: "POST",
-    headers: { ...json, Authorization: `Bearer ${stage.token}` },
-    body: '{"user": "demo-user"}',
-  };
-  const { token } = await (await fetch(`${stage.url}/api/apps/demo/agent-tokens`, request)).json();
+  const { token } = await stage.api("POST", "/api/apps/demo/agent-tokens", { user: "demo-user" });
   const requestInit = { headers: { Authorization: `Bearer ${token}` } };
   return connect(new StreamableHTTPClientTransport(new URL(`${stage.url}/mcp`), { requestInit }), "auto");
 }

@@ -2,18 +2,12 @@ import { interleave, ms, times } from "./table.mjs";
 
 /** Runs in the page: declares a record and a row action for each row, and a flow that changes one. */
 export async function declareRows(count) {
-  const { createStepwell } = await import("/stepwell.js");
-  const token = async () => (await (await fetch("/demo/token", { method: "POST" })).json()).token;
-  const sw = createStepwell({ server: location.origin, app: "demo", token, approve: () => true });
+  const sw = await connect();
   for (let i = 0; i < count; i++) {
     const record = sw.record({ id: `R${i}`, label: `Row ${i}`, fields: { name: `Row ${i}`, note: "" } });
     const run = ({ note }) => record.update({ fields: { name: `Row ${i}`, note } });
     sw.action({ id: `set_note@R${i}`, desc: "Set a row's note", params: [{ name: "note" }], run });
   }
-  await new Promise((resolve, reject) => {
-    sw.on("connection", ({ connected, reason }) => (connected ? resolve() : reject(new Error(reason))));
-    void sw.ready;
-  });
   globalThis.callRows = async (calls, from) => {
     const started = performance.now();
     for (let i = from; i < from + calls; i++) {
