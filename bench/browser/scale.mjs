@@ -40,7 +40,10 @@ async function bundleWorkloads() {
 async function prepare(stage, script, name, size) {
   const page = await stage.blankPage();
   await page.evaluate(script);
-  await page.evaluate(async ([name, size]) => void Object.assign(globalThis, { work: await workloads[name](size) }), [name, size]);
+  await page.evaluate(
+    async ([name, size]) => void Object.assign(globalThis, { work: await workloads[name](size) }),
+    [name, size],
+  );
   const run = (round) =>
     page.evaluate(async (round) => {
       await new Promise((rested) => setTimeout(rested, 60));
@@ -61,7 +64,11 @@ export async function scale() {
     for (const [work, name, size] of cases) {
       if (process.env.STEPWELL_BENCH_CASE?.includes(name) === false) continue;
       const tabs = [await prepare(stage, script, name, size), await prepare(stage, script, name, size * 10)];
-      const [usual, large] = await interleave(tabs.map(({ run }) => run), 5, 1);
+      const [usual, large] = await interleave(
+        tabs.map(({ run }) => run),
+        5,
+        1,
+      );
       rows.push({ work, ours: ms(usual), peer: `ten times that ${ms(large)}`, ratio: times(large / usual) });
       for (const tab of tabs) await tab.close();
     }

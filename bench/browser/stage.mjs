@@ -44,7 +44,10 @@ export async function startStage(args = []) {
   const token = execFileSync(binary, ["token", "create", "--role", "admin", "--data", data], {
     encoding: "utf8",
   }).trim();
-  const profile = await chromium.launchPersistentContext(join(scratch, "profile"), { executablePath: chromiumPath(), args });
+  const profile = await chromium.launchPersistentContext(join(scratch, "profile"), {
+    executablePath: chromiumPath(),
+    args,
+  });
 
   return {
     url,

@@ -22,11 +22,15 @@ async function succeed(sw, action, args) {
 }
 
 function declareTools(sw, size) {
-  const params = [{ name: "text", maxLength: 100 }, { name: "size", options: () => ["S", "M", "L"] }];
+  const params = [
+    { name: "text", maxLength: 100 },
+    { name: "size", options: () => ["S", "M", "L"] },
+  ];
   for (const i of range(size)) sw.action({ id: `tool_${i}`, desc: `Tool ${i}`, params, run: ({ text }) => text });
 }
 
-const declareRecords = (sw, size) => range(size).map((i) => sw.record({ id: i, label: `Row ${i}`, fields: { name: `Name ${i}.`, round: -1 } }));
+const declareRecords = (sw, size) =>
+  range(size).map((i) => sw.record({ id: i, label: `Row ${i}`, fields: { name: `Name ${i}.`, round: -1 } }));
 
 export async function longFlow(size) {
   const [sw, field] = [await open(), add("input")];
@@ -61,7 +65,8 @@ export async function declaring(size) {
 export async function describing(size) {
   const sw = await open();
   declareTools(sw, size);
-  return async () => check((await sw.describe()).actions.filter(({ id }) => id.startsWith("tool_")).length === size, size);
+  return async () =>
+    check((await sw.describe()).actions.filter(({ id }) => id.startsWith("tool_")).length === size, size);
 }
 
 export async function searching(size) {
@@ -89,13 +94,19 @@ export async function react(size) {
   const Row = memo(({ id, chosen, choose }) => {
     withReact.useRecord({ id, fields: { chosen } });
     const ref = withReact.useAction({ id: `choose@${id}` });
-    return createElement("p", null, createElement("button", { type: "button", ref, onClick: () => choose(id) }, `${chosen}`));
+    return createElement(
+      "p",
+      null,
+      createElement("button", { type: "button", ref, onClick: () => choose(id) }, `${chosen}`),
+    );
   });
   const List = () => {
     const [chosen, choose] = useState();
     return range(size).map((id) => createElement(Row, { key: id, id, chosen: id === chosen, choose }));
   };
-  flushSync(() => createRoot(add("div")).render(createElement(withReact.StepwellProvider, { stepwell: sw }, createElement(List))));
+  flushSync(() =>
+    createRoot(add("div")).render(createElement(withReact.StepwellProvider, { stepwell: sw }, createElement(List))),
+  );
   return choosing(sw, size);
 }
 

@@ -31,6 +31,8 @@ type definition struct {
 	hosted  bool
 	// unreadable holds the mistakes that kept it from being decoded.
 	unreadable []page.Problem
+	// soundAs is the id under which it was last found to have no mistake. All rows count as one.
+	soundAs string
 }
 
 // The fields of a declaration at any depth: those that hold data, and those that
@@ -56,7 +58,16 @@ func (d *definition) declare(id string) *declaration {
 	if d.unreadable != nil {
 		return &declaration{id: id, definition: d, problems: d.unreadable}
 	}
-	return &declaration{id: id, definition: d, problems: d.validate(id)}
+	declared, shape := &declaration{id: id, definition: d}, id
+	if name, record := page.SplitID(id); record != "" && len(id) <= page.MaxIDLength {
+		shape = name + "@row"
+	}
+	if shape == "" || shape != d.soundAs {
+		if declared.problems = d.validate(id); declared.problems == nil {
+			d.soundAs = shape
+		}
+	}
+	return declared
 }
 
 // declareHosted turns a flow from the server into a declaration. It has no

@@ -112,7 +112,7 @@ func (o *operation) flowReport(s *step) *page.FlowReport {
 
 func (o *operation) stepReport(s *step) page.StepReport {
 	report := page.StepReport{
-		Index: s.index, Action: o.vault.text(s.Action), Desc: o.vault.text(s.Desc), Status: s.Status, Effect: s.Effect,
+		Index: s.index, Action: o.vault.text(s.Action), Desc: o.vault.text(o.registry.descOf(s)), Status: s.Status, Effect: s.Effect,
 		Ms: math.Round(s.Ms*100) / 100, Note: o.vault.text(s.Note),
 	}
 	if len(s.Args) > 0 {
@@ -125,6 +125,14 @@ func (o *operation) stepReport(s *step) page.StepReport {
 		report.Effect = effectOfPart(s)
 	}
 	return report
+}
+
+// descOf returns the step's own words for what it does, or else its action's. One row's do not stand for another's.
+func (r *registry) descOf(s *step) string {
+	if d := r.nearest(s.Action); s.Desc == "" && d != nil && d.id == s.Action {
+		return d.Desc
+	}
+	return s.Desc
 }
 
 // effectOfPart returns the effect of a nested flow that stopped on its way.

@@ -14,6 +14,7 @@ export class Storage {
   readonly #name: string;
   readonly #memory = new Map<string, Entry>();
   #opening: Promise<IDBDatabase> | undefined;
+  #open: IDBDatabase | undefined;
 
   constructor(name: string, signal: AbortSignal) {
     this.#name = name;
@@ -69,8 +70,10 @@ export class Storage {
 
   /** Resolves once the transaction has committed. Transactions run in the order of these calls. */
   async #transact(mode: IDBTransactionMode, use: (store: IDBObjectStore) => void): Promise<void> {
-    this.#opening ??= this.#open();
-    const transaction = (await this.#opening).transaction(table, mode);
+    this.#opening ??= this.#connect();
+    // Begun in this very call, it commits while the step that follows is dispatched.
+    this.#open ??= await this.#opening;
+    const transaction = this.#open.transaction(table, mode);
     await new Promise((resolve, reject) => {
       transaction.oncomplete = resolve;
       transaction.onabort = (): void => reject(transaction.error ?? new DOMException("", "AbortError"));
@@ -83,7 +86,7 @@ export class Storage {
     });
   }
 
-  #open(): Promise<IDBDatabase> {
+  #connect(): Promise<IDBDatabase> {
     return new Promise((resolve, reject) => {
       const request = indexedDB.open(this.#name, 1);
       request.onupgradeneeded = (): void =>
@@ -94,7 +97,7 @@ export class Storage {
         // The person may clear the site's data at any time.
         db.onclose = db.onversionchange = (): void => {
           db.close();
-          this.#opening = undefined;
+          this.#opening = this.#open = undefined;
         };
         resolve(db);
       };
