@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"testing"
 	"time"
 
 	"github.com/coder/websocket"
@@ -137,6 +138,28 @@ func (l *clusterLoad) sendReceipts(tab int, token string) {
 		}
 		_ = conn.CloseNow()
 	}
+}
+
+// checkRuns checks every accepted run through each node in turn, and returns how many have a payment in doubt.
+func (l *clusterLoad) checkRuns() int64 {
+	const checkers = 12
+	var doubts atomic.Int64
+	var checking sync.WaitGroup
+	for i := range checkers {
+		checking.Go(func() {
+			l.t.Run("runs", func(t *testing.T) {
+				c := l.nodes[i%3].Client
+				c.T = t
+				for n, id := range l.accepted {
+					if n%checkers == i {
+						doubts.Add(int64(l.world.check(t, c, n, id)))
+					}
+				}
+			})
+		})
+	}
+	checking.Wait()
+	return doubts.Load()
 }
 
 func (l *clusterLoad) checkNothingIsLost() {

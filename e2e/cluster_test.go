@@ -58,7 +58,7 @@ func TestAClusterLosesNothingWhenNodesAndTheDatabaseFail(t *testing.T) {
 	c := startCluster(t)
 	load := startClusterLoad(c)
 	defer load.stop()
-	rounds := 0
+	rounds, began := 0, time.Now()
 	for ; load.next.Load() < runs && !t.Failed() || rounds == 0; rounds++ {
 		for range lull {
 			c.amidWork()
@@ -76,10 +76,8 @@ func TestAClusterLosesNothingWhenNodesAndTheDatabaseFail(t *testing.T) {
 	if t.Failed() {
 		return
 	}
-	doubts := 0
-	for n, id := range load.accepted {
-		doubts += c.world.check(t, c.nodes[n%3].Client, n, id)
-	}
+	t.Logf("%d runs were accepted in %s", len(load.accepted), time.Since(began).Round(time.Second))
+	doubts := load.checkRuns()
 	load.stop()
 	load.checkNothingIsLost()
 	if c.world.repeats() == 0 {
