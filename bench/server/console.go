@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -105,12 +104,7 @@ func (v consoleView) open(url, session string) error {
 		return err
 	}
 	request.AddCookie(&http.Cookie{Name: "stepwell_session", Value: session})
-	response, err := httpClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	html, err := io.ReadAll(response.Body)
+	html, err := send(request)
 	if shown := strings.Count(string(html), v.mark); err == nil && shown != v.marks {
 		err = fmt.Errorf("%s has %s %d times, want %d", url, v.mark, shown, v.marks)
 	}

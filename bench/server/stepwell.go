@@ -62,19 +62,25 @@ func (c client) call(method, path, body string, out any) error {
 	}
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	request.Header.Set("Content-Type", "application/json")
-	response, err := httpClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	switch {
-	case response.StatusCode >= http.StatusMultipleChoices:
-		return fmt.Errorf("%s %s answered %s: %s", method, path, response.Status, answer)
-	case err != nil || out == nil:
+	answer, err := send(request)
+	if err != nil || out == nil {
 		return err
 	}
 	return json.Unmarshal(answer, out)
+}
+
+// send returns the body of an answer that is a success.
+func send(request *http.Request) ([]byte, error) {
+	response, err := httpClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return nil, fmt.Errorf("%s %s answered %s: %.600s", request.Method, request.URL.Path, response.Status, answer)
+	}
+	return answer, err
 }
 
 // runToEnd starts a run over HTTP, waits for it, and checks its output.

@@ -23,32 +23,41 @@ func (s client) connectTabs(ctx context.Context, count int) (chan *websocket.Con
 	if err := s.call(http.MethodPut, "/api/apps/shop", fmt.Sprintf(`{"origins": [%q]}`, tabOrigin), nil); err != nil {
 		return nil, err
 	}
-	catalogue := &page.Catalogue{}
-	for i := range 20 {
-		catalogue.Tools = append(catalogue.Tools, page.Tool{ID: fmt.Sprint("action_", i), Desc: "Do one thing to an order", InputSchema: map[string]any{"type": "object"}})
-	}
 	tabs := make(chan *websocket.Conn, count)
 	return tabs, repeat(32, count, func(n int) error {
-		var token auth.Issued
-		if err := s.call(http.MethodPost, "/api/apps/shop/page-tokens", fmt.Sprintf(`{"user": "user-%d"}`, n), &token); err != nil {
-			return err
-		}
-		conn, _, err := websocket.Dial(ctx, s.url+wire.Path, &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {tabOrigin}}})
-		if err != nil {
-			return err
-		}
-		for _, m := range []wire.Message{
-			{Type: wire.Hello, Protocol: wire.Protocol, App: "shop", Token: token.Secret, Tab: "tab"},
-			{Type: wire.Catalogue, Catalogue: catalogue},
-			{Type: wire.Ping},
-		} {
-			if err := wsjson.Write(ctx, conn, m); err != nil {
-				return err
-			}
-		}
+		conn, err := s.connectTab(ctx, fmt.Sprint("user-", n), 20)
 		tabs <- conn
-		return awaitFrame(ctx, conn, wire.Pong)
+		return err
 	})
+}
+
+func (s client) connectTab(ctx context.Context, user string, actions int) (*websocket.Conn, error) {
+	var token auth.Issued
+	if err := s.call(http.MethodPost, "/api/apps/shop/page-tokens", fmt.Sprintf(`{"user": %q}`, user), &token); err != nil {
+		return nil, err
+	}
+	conn, _, err := websocket.Dial(ctx, s.url+wire.Path, &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {tabOrigin}}})
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range []wire.Message{
+		{Type: wire.Hello, Protocol: wire.Protocol, App: "shop", Token: token.Secret, Tab: "tab"},
+		{Type: wire.Catalogue, Catalogue: catalogueOf(actions)},
+		{Type: wire.Ping},
+	} {
+		if err := wsjson.Write(ctx, conn, m); err != nil {
+			return nil, err
+		}
+	}
+	return conn, awaitFrame(ctx, conn, wire.Pong)
+}
+
+func catalogueOf(actions int) *page.Catalogue {
+	tools := make([]page.Tool, actions)
+	for i := range tools {
+		tools[i] = page.Tool{ID: fmt.Sprint("action_", i), Desc: "Do one thing to an order", Kind: page.Read, Available: true, InputSchema: map[string]any{"type": "object"}}
+	}
+	return &page.Catalogue{Tools: tools}
 }
 
 func awaitFrame(ctx context.Context, conn *websocket.Conn, kind wire.Type) error {
