@@ -1,18 +1,18 @@
 package expr
 
 import (
-	"encoding/json"
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
-
-	"github.com/stepwell-run/stepwell/flows/exact"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 var errTooLarge = fmt.Errorf("the result is larger than %d MiB", MaxResultBytes>>20)
@@ -23,42 +23,65 @@ func Decode(data []byte) (any, error) {
 	if len(data) == 0 {
 		return nil, nil
 	}
-	tree, err := exact.Decode(data)
-	if err != nil {
-		return nil, err
-	}
-	tree, err = mapLeaves(tree, func(leaf any) (any, error) {
-		number, ok := leaf.(json.Number)
-		if !ok {
-			return leaf, nil
-		}
-		if n, err := number.Int64(); err == nil {
-			return n, nil
-		}
-		if n, err := strconv.ParseUint(number.String(), 10, 64); err == nil {
-			return n, nil
-		}
-		return number.Float64()
-	})
-	return wrap(tree), err
+	return read(jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)))
 }
 
-// wrap turns lists and objects into CEL's own, which remember their size. The memory
+// read makes lists and objects CEL's own, which remember their size. The memory
 // limit would otherwise walk the whole of one each time that it is read.
-func wrap(tree any) any {
-	switch v := tree.(type) {
-	case []any:
-		for i := range v {
-			v[i] = wrap(v[i])
-		}
-		return types.NewDynamicList(types.DefaultTypeAdapter, v)
-	case map[string]any:
-		for key, value := range v {
-			v[key] = wrap(value)
-		}
-		return types.NewStringInterfaceMap(types.DefaultTypeAdapter, v)
+func read(d *jsontext.Decoder) (any, error) {
+	token, err := d.ReadToken()
+	switch token.Kind() {
+	case '[':
+		return readList(d)
+	case '{':
+		return readObject(d)
+	case '"':
+		return token.String(), nil
+	case '0':
+		return readNumber(token.String())
+	case 't', 'f':
+		return token.Bool(), nil
 	}
-	return tree
+	return nil, err
+}
+
+func readList(d *jsontext.Decoder) (any, error) {
+	items := []any{}
+	for d.PeekKind() != ']' {
+		item, err := read(d)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	_, err := d.ReadToken()
+	return types.NewDynamicList(types.DefaultTypeAdapter, items), err
+}
+
+func readObject(d *jsontext.Decoder) (any, error) {
+	object := map[string]any{}
+	for {
+		token, err := d.ReadToken()
+		if err != nil || token.Kind() == '}' {
+			return types.NewStringInterfaceMap(types.DefaultTypeAdapter, object), err
+		}
+		name := token.String() // a token lasts only until the next is read
+		if object[name], err = read(d); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func readNumber(text string) (any, error) {
+	if !strings.ContainsAny(text, ".eE") {
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return n, nil
+		}
+		if n, err := strconv.ParseUint(text, 10, 64); err == nil {
+			return n, nil
+		}
+	}
+	return strconv.ParseFloat(text, 64)
 }
 
 // mapLeaves replaces, in place, everything in tree that is not a list or an object.
