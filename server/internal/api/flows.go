@@ -120,8 +120,17 @@ func (h flowRoutes) versions(ctx context.Context, in *struct {
 	FlowPath
 	Paging
 }) (*JSON[List[catalog.FlowVersion]], error) {
-	return sizedList(in.Paging, func(v catalog.FlowVersion) string { return v.Version }, func(after string, limit int) ([]catalog.FlowVersion, error) {
-		return h.catalog.Versions(ctx, in.ID, after, limit)
+	left, err := h.catalog.Stamps(ctx, in.ID, in.After())
+	if err != nil {
+		return nil, err
+	}
+	return sizedList(in.Paging, func(v catalog.FlowVersion) string { return v.Version }, func(_ string, limit int) (_ []catalog.FlowVersion, err error) {
+		versions := make([]catalog.FlowVersion, min(limit, len(left)))
+		for i := 0; i < len(versions) && err == nil; i++ {
+			versions[i], err = h.catalog.Version(ctx, in.ID, left[i].Version.Original())
+		}
+		left = left[len(versions):]
+		return versions, err
 	})
 }
 

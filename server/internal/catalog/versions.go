@@ -68,30 +68,32 @@ func (c *Catalog) Version(ctx context.Context, id, version string) (FlowVersion,
 	return readVersion(c.db.Read(ctx), flows.FlowRef{FlowID: id, Version: version})
 }
 
-// Versions returns up to limit versions above after, lowest first by semantic order.
-func (c *Catalog) Versions(ctx context.Context, id, after string, limit int) ([]FlowVersion, error) {
+// A Stamp says who published a version, and when.
+type Stamp struct {
+	Version *semver.Version
+	By      string
+	At      time.Time
+}
+
+// Stamps lists a flow's versions above after, lowest first by semantic order. It reads no definition.
+func (c *Catalog) Stamps(ctx context.Context, id, after string) ([]Stamp, error) {
 	db := c.db.Read(ctx)
-	if _, err := readFlow(db, id); err != nil {
-		return nil, err
-	}
-	names, err := store.All(db, scanText, `SELECT version FROM flow_versions WHERE flow_id = $1`, id)
-	if err != nil {
-		return nil, err
-	}
-	var later []*semver.Version
-	for _, name := range names {
-		if compareVersions(name, after) > 0 {
-			later = append(later, semver.MustParse(name)) // it was checked when it was published
+	all, err := store.All(db, func(row store.Row) (p Stamp, err error) {
+		var version string
+		if err = row.Scan(&version, &p.By, &p.At); err == nil {
+			p.Version, err = semver.StrictNewVersion(version)
 		}
+		return p, err
+	}, `SELECT version, created_by, created_at FROM flow_versions WHERE flow_id = $1`, id)
+	if err != nil || len(all) == 0 {
+		_, missing := readFlow(db, id)
+		return nil, cmp.Or(err, missing)
 	}
-	slices.SortFunc(later, (*semver.Version).Compare)
-	versions := make([]FlowVersion, min(limit, len(later)))
-	for i := range versions {
-		if versions[i], err = readVersion(db, flows.FlowRef{FlowID: id, Version: later[i].Original()}); err != nil {
-			return nil, err
-		}
+	if floor, err := semver.StrictNewVersion(after); err == nil {
+		all = slices.DeleteFunc(all, func(p Stamp) bool { return !p.Version.GreaterThan(floor) })
 	}
-	return versions, nil
+	slices.SortFunc(all, func(a, b Stamp) int { return a.Version.Compare(b.Version) })
+	return all, nil
 }
 
 // compareVersions puts text that is no version, such as "", below all versions.

@@ -3,7 +3,6 @@ package console
 import (
 	"cmp"
 	"context"
-	"math"
 	"net/http"
 	"slices"
 
@@ -27,9 +26,9 @@ func (c *Console) flowAt(ctx context.Context, record catalog.FlowRecord, version
 }
 
 func (c *Console) releases(ctx context.Context, id string) (releases []templates.FlowRelease, err error) {
-	versions, err := c.Catalog.Versions(ctx, id, "", math.MaxInt)
+	versions, err := c.Catalog.Stamps(ctx, id, "")
 	for _, v := range slices.Backward(versions) {
-		releases = append(releases, templates.FlowRelease{Version: v.Version, By: v.CreatedBy, At: v.CreatedAt})
+		releases = append(releases, templates.FlowRelease{Version: v.Version.Original(), By: v.By, At: v.At})
 	}
 	return releases, err
 }
