@@ -3,7 +3,6 @@ package api
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -12,6 +11,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
@@ -73,6 +74,9 @@ func (a *API) streamEvents(stream huma.Context, runID string, follow func(send f
 	}
 }
 
+// eventJSON gives what encoding/json would, and passes a large value on several times faster.
+var eventJSON = jsonv1.DefaultOptionsV1()
+
 // writeEvents sends events, or a comment that keeps the connection open if there are none.
 func writeEvents(w http.ResponseWriter, events []runs.Event) error {
 	var frames bytes.Buffer
@@ -81,10 +85,10 @@ func writeEvents(w http.ResponseWriter, events []runs.Event) error {
 			fmt.Fprintf(&frames, "id: %d\n", event.ID)
 		}
 		frames.WriteString("data: ")
-		if err := json.NewEncoder(&frames).Encode(event); err != nil {
+		if err := json.MarshalWrite(&frames, event, eventJSON); err != nil {
 			return err
 		}
-		frames.WriteByte('\n')
+		frames.WriteString("\n\n")
 	}
 	if len(events) == 0 {
 		frames.WriteString(":\n\n")

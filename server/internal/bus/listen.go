@@ -64,7 +64,7 @@ func (l *listener) hear(p packet) {
 		from = &peer{}
 		l.peers[p.Node] = from
 		l.noteCompany()
-		l.nudge() // so that it learns of us without waiting for a heartbeat
+		Nudge(l.pending) // so that it learns of us without waiting for a heartbeat
 	}
 	gap := p.Serial != from.serial+1
 	*from = peer{serial: p.Serial}

@@ -94,19 +94,12 @@ func (b *Postgres) Publish(topic string, payload []byte) {
 	b.mu.Lock()
 	if b.company && b.bytes < maxUnsentBytes {
 		b.unsent, b.bytes = append(b.unsent, message{topic, payload}), b.bytes+len(topic)+len(payload)
-		b.nudge()
+		Nudge(b.pending)
 	} else {
 		b.dropped = true
 	}
 	b.mu.Unlock()
 	b.local.Publish(topic, payload)
-}
-
-func (b *Postgres) nudge() {
-	select {
-	case b.pending <- struct{}{}:
-	default:
-	}
 }
 
 // Close sends what is left, if the database takes it at once, and says goodbye.

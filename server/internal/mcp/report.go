@@ -34,7 +34,7 @@ func (c *call) report(ctx context.Context, id string) (outcome, error) {
 		out.Note = nextStep(run.Status, out.Untrusted.Questions)
 		return out, err
 	}
-	if run, err = c.Runs.Detail(ctx, run); err != nil {
+	if run, err = c.Runs.Result(ctx, run); err != nil {
 		return outcome{}, err
 	}
 	out.Untrusted.Output, out.Untrusted.Error = run.Output, run.Error

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stepwell-run/stepwell/flows"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
+	"github.com/stepwell-run/stepwell/server/internal/bus"
 )
 
 // An activation is one stretch of work on a run: from its claim until it parks,
@@ -25,6 +26,7 @@ type activation struct {
 	subject    auth.Subject
 	worked     time.Duration // before this activation
 	began      time.Time
+	created    []Event // its whole history, if it is new
 
 	ctx    context.Context
 	abort  context.CancelCauseFunc
@@ -67,12 +69,7 @@ func (a *activation) root() *activation {
 	return a.parent.root()
 }
 
-func (a *activation) nudge() {
-	select {
-	case a.nudged <- struct{}{}:
-	default:
-	}
-}
+func (a *activation) nudge() { bus.Nudge(a.nudged) }
 
 // outcome is how an activation left its run. Its status is empty if the run was lost.
 type outcome struct {

@@ -98,7 +98,7 @@ func (r *Run) claimChild(key string, flow *flows.Pinned, input json.RawMessage) 
 	err = r.a.commit(func(tx *store.Tx) (err error) {
 		child = &activation{id: id, epoch: 1, parent: r.a, parentStep: key, snapshot: r.a.snapshot, flow: flow, subject: r.a.subject}
 		if known.child == "" {
-			_, err = e.insertRun(tx, child, Running, time.Time{}, input, "run:"+r.a.id)
+			child.created, err = e.insertRun(tx, child, Running, time.Time{}, input, "run:"+r.a.id)
 			return err
 		}
 		if ended, err = readOutcome(tx, id); err != nil {

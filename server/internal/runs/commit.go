@@ -133,6 +133,17 @@ func (a *activation) appendFenced(tx *store.Tx, events []Event) (missed []Event,
 	return missed, a.engine.insertEvents(tx, a.id, after, events)
 }
 
+// begin fills the journal: of a new run with what was just written, and otherwise from the tables.
+func (a *activation) begin() error {
+	if a.created == nil {
+		return a.catchUp()
+	}
+	a.flushing.Lock()
+	defer a.flushing.Unlock()
+	a.giveUpOn(a.apply(a.created))
+	return a.broken
+}
+
 // catchUp brings the journal up to date with the stored history.
 func (a *activation) catchUp() error {
 	a.flushing.Lock()

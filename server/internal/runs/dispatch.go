@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/stepwell-run/stepwell/server/internal/bus"
 	"github.com/stepwell-run/stepwell/server/internal/store"
 )
 
@@ -60,12 +61,7 @@ func (d *localDispatcher) open(ctx context.Context) error {
 
 func (d *localDispatcher) enqueue(tx *store.Tx, _ string, at time.Time) {
 	if time.Until(at) < 2*longestNap {
-		tx.AfterCommit(func() {
-			select {
-			case d.alarm <- struct{}{}:
-			default:
-			}
-		})
+		tx.AfterCommit(func() { bus.Nudge(d.alarm) })
 	}
 }
 

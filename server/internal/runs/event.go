@@ -116,13 +116,26 @@ func (e *Engine) appendThroughTree(tx *store.Tx, runID string, event Event) erro
 	return nil
 }
 
-func readEvents(db store.Reader, runID string, after, upTo int64) ([]Event, error) {
+// readEvents returns the stored events whose ids lie above after, as far as upTo.
+func readEvents(db store.Reader, runID string, after, upTo int64) (events []Event, _ error) {
+	err := eachEvent(db, runID, after, upTo, func(event Event) error {
+		events = append(events, event)
+		return nil
+	})
+	return events, err
+}
+
+func eachEvent(db store.Reader, runID string, after, upTo int64, each func(Event) error) error {
 	if after >= upTo {
-		return nil, nil
+		return nil
 	}
-	return store.All(db, func(row store.Row) (Event, error) {
-		event := Event{RunID: runID}
-		err := row.Scan(&event.ID, &event.Type, &event.Step, &event.At, &event.Data, &event.Value)
-		return event, err
-	}, `SELECT id, type, step, at, data, value FROM run_events WHERE run_id = $1 AND id > $2 AND id <= $3 ORDER BY id`, runID, after, upTo)
+	const query = `SELECT id, type, step, at, data, value FROM run_events WHERE run_id = $1 AND id > $2 AND id <= $3 ORDER BY id`
+	event := Event{RunID: runID}
+	into := []any{&event.ID, &event.Type, &event.Step, &event.At, &event.Data, &event.Value}
+	return db.Query(query, []any{runID, after, upTo}, func(row store.Row) error {
+		if err := row.Scan(into...); err != nil {
+			return err
+		}
+		return each(event)
+	})
 }

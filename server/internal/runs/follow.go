@@ -14,8 +14,8 @@ import (
 const (
 	// recheck is how often a listener looks at the tables without being told to.
 	recheck = 10 * time.Second
-	// replayBatch is how many stored events a follower reads at a time.
-	replayBatch = 256
+	// A follower reads so many stored events at a time, or stops with the one that passes so many bytes.
+	replayBatch, replayBytes = 256, 1 << 20
 	// maxBacklogBytes bounds the live events that wait for one follower.
 	maxBacklogBytes = 1 << 20
 )
@@ -41,7 +41,7 @@ func (e *Engine) Follow(ctx context.Context, id string, after int64, send func([
 	defer e.bus.Subscribe(topicEvents(id), queue.add)()
 	missed, cancel := bus.Signal(e.bus, bus.Missed)
 	defer cancel()
-	f := follower{engine: e, ctx: ctx, id: id, cursor: after, send: send}
+	f := follower{engine: e, ctx: ctx, id: id, cursor: after, batch: replayBatch, send: send}
 	err := f.catchUp()
 	for err == nil && !f.ended {
 		select {
@@ -65,6 +65,7 @@ type follower struct {
 	ctx    context.Context
 	id     string
 	cursor int64
+	batch  int64 // how many events to ask for; PostgreSQL sends them all, even if fewer are read
 	ended  bool
 	send   func([]Event) error
 }
@@ -83,17 +84,35 @@ func (f *follower) catchUp() error {
 
 func (f *follower) replay(upTo int64) error {
 	for f.cursor < upTo {
-		next := min(upTo, f.cursor+replayBatch)
-		events, err := readEvents(f.engine.db.Read(f.ctx), f.id, f.cursor, next)
+		events, err := f.read(min(upTo, f.cursor+f.batch))
 		if err != nil {
 			return err
 		}
-		f.cursor, f.ended = next, len(events) > 0 && events[len(events)-1].Ends()
+		f.ended = len(events) > 0 && events[len(events)-1].Ends()
 		if err := f.send(events); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+var errBatchFull = errors.New("the batch is full")
+
+// read moves the cursor over one batch.
+func (f *follower) read(upTo int64) (events []Event, _ error) {
+	size := 0
+	err := eachEvent(f.engine.db.Read(f.ctx), f.id, f.cursor, upTo, func(event Event) error {
+		if events, size = append(events, event), size+len(event.Data)+len(event.Value); size > replayBytes {
+			return errBatchFull
+		}
+		return nil
+	})
+	if errors.Is(err, errBatchFull) {
+		f.cursor, f.batch = events[len(events)-1].ID, int64(len(events))
+		return events, nil
+	}
+	f.cursor, f.batch = upTo, min(2*f.batch, replayBatch)
+	return events, err
 }
 
 // deliver sends what has been published, in that order.
@@ -135,10 +154,7 @@ func (b *backlog) add(message []byte) {
 	} else if b.bytes += len(message); b.bytes <= maxBacklogBytes {
 		b.messages = append(b.messages, message)
 	}
-	select {
-	case b.ready <- struct{}{}:
-	default:
-	}
+	bus.Nudge(b.ready)
 }
 
 func (b *backlog) take() ([][]byte, error) {

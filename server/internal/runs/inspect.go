@@ -9,17 +9,13 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/store"
 )
 
-// Inspect returns what Get does, with the events that it was made from.
+// Inspect returns what Get does, with the events that it was made from. They too lack the values past [MaxDetailBytes].
 func (e *Engine) Inspect(ctx context.Context, id string) (Record, []Event, error) {
 	run, err := e.Summary(ctx, id)
 	if err != nil {
 		return run, nil, err
 	}
-	history, err := readEvents(e.db.Read(context.WithoutCancel(ctx)), id, 0, run.LastEventID)
-	if err == nil {
-		run, err = run.with(history)
-	}
-	return run, history, err
+	return e.inspect(ctx, run)
 }
 
 // Watch calls stored when the run's history may have grown, and live with each

@@ -42,10 +42,10 @@ func (e *Engine) resume(ctx context.Context, id string) error {
 	return nil
 }
 
-// load reads a claimed run's journal and executes it.
+// load fills a claimed run's journal and executes it.
 func (e *Engine) load(ctx, stop context.Context, a *activation) outcome {
 	e.activate(ctx, a)
-	if a.catchUp() != nil {
+	if a.begin() != nil {
 		a.close()
 		return outcome{}
 	}

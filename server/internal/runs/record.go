@@ -58,10 +58,12 @@ func (run Record) visible(ctx context.Context) bool {
 func readRecord(ctx context.Context, db store.Reader, id string) (Record, error) {
 	run, err := scanRecord(db.QueryRow(selectRecords+` WHERE id = $1`, id))
 	if errors.Is(err, store.ErrNoRows) || err == nil && !run.visible(ctx) {
-		return Record{}, fault.New(fault.NotFound, "there is no run %q", id)
+		return Record{}, errNoRun(id)
 	}
 	return run, err
 }
+
+func errNoRun(id string) error { return fault.New(fault.NotFound, "there is no run %q", id) }
 
 // Summary returns a run as a list has it.
 func (e *Engine) Summary(ctx context.Context, id string) (Record, error) {
@@ -75,28 +77,4 @@ func (e *Engine) Get(ctx context.Context, id string) (Record, error) {
 		return Record{}, err
 	}
 	return e.Detail(ctx, run)
-}
-
-// Detail adds to a summary what Get would have had.
-func (e *Engine) Detail(ctx context.Context, run Record) (Record, error) {
-	rest, err := readEvents(e.db.Read(context.WithoutCancel(ctx)), run.ID, int64(len(run.opening)), run.LastEventID)
-	if err != nil {
-		return Record{}, err
-	}
-	return run.with(append(run.opening, rest...))
-}
-
-func (run Record) with(history []Event) (_ Record, err error) {
-	last := history[len(history)-1]
-	run.Input = history[0].Value
-	if run.Status == Succeeded {
-		run.Output = last.Value
-	} else if run.Status.Ended() {
-		run.Error = nil // the summary's may be shared
-		err = json.Unmarshal(last.Data, &run.Error)
-	}
-	if err == nil {
-		run.Steps, err = timeline(history)
-	}
-	return run, err
 }

@@ -77,8 +77,8 @@ func (e *Engine) Start(ctx context.Context, request Request) (Record, error) {
 		Subject: a.subject, StartedBy: principal.String(), CreatedAt: history[0].At, LastEventID: int64(len(history)), snapshot: a.snapshot.Hash(),
 	}
 	if status == Running {
-		a.summary = run
-		e.launch(a, history)
+		a.summary, a.created = run, history
+		e.launch(a)
 	}
 	run.Input = input
 	return run, nil
@@ -121,13 +121,11 @@ func (e *Engine) findRoom(ctx context.Context) (Status, error) {
 }
 
 // launch sets a run to work that was created under our lease, which saves a claim.
-func (e *Engine) launch(a *activation, history []Event) {
+func (e *Engine) launch(a *activation) {
 	e.activate(e.alive, a)
 	go func() {
 		defer e.dismiss()
-		a.flushing.Lock()
-		a.giveUpOn(a.apply(history))
-		a.flushing.Unlock()
+		_ = a.begin() // a failure has ended its context
 		a.execute(e.draining)
 	}()
 }

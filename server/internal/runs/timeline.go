@@ -30,6 +30,7 @@ type StepRecord struct {
 	Input      json.RawMessage `json:"input,omitempty"`
 	Output     json.RawMessage `json:"output,omitempty"`
 	Error      *Failure        `json:"error,omitempty"`
+	Omitted    bool            `json:"omitted,omitempty" doc:"Its input or output is left out, as those before it take 16 MiB. The run's events have both."`
 	ChildRunID string          `json:"childRunId,omitempty"`
 }
 

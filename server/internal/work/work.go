@@ -83,7 +83,10 @@ func (s *Items) find(ctx context.Context, column, id string) (WorkItem, error) {
 	} else if err != nil {
 		return item, err
 	}
-	run, err := s.Runs.Get(ctx, item.RunID)
+	run, err := s.Runs.Summary(ctx, item.RunID)
+	if err == nil {
+		run, err = s.Runs.Result(ctx, run)
+	}
 	item.Status, item.Input, item.Output, item.Error = run.Status, run.Input, run.Output, run.Error
 	return item, err
 }
