@@ -23,7 +23,7 @@ const MaxSchemaBytes = 256 << 10
 const schemaURL = "stepwell:///schema"
 
 var (
-	schemas = cache.New[*jsonschema.Schema](16 * MaxSchemaBytes)
+	schemas = cache.New[*meteredSchema](16 * MaxSchemaBytes)
 	english = message.NewPrinter(language.English)
 )
 
@@ -53,10 +53,10 @@ func CheckValue(schema, value json.RawMessage) Problems {
 		return Problems{{Message: "is not valid JSON"}}
 	}
 	tree, _ := exact.Decode(value)
-	return violations(compiled.Validate(tree), tree)
+	return violations(compiled.validate(tree), tree)
 }
 
-func compileSchema(schema json.RawMessage) (*jsonschema.Schema, Problems) {
+func compileSchema(schema json.RawMessage) (*meteredSchema, Problems) {
 	if compiled, ok := schemas.Get(string(schema)); ok {
 		return compiled, nil
 	}
@@ -81,8 +81,9 @@ func compileSchema(schema json.RawMessage) (*jsonschema.Schema, Problems) {
 	} else if err != nil {
 		return nil, Problems{{Message: strings.ReplaceAll(err.Error(), schemaURL, "")}}
 	}
-	schemas.Add(string(schema), compiled)
-	return compiled, nil
+	metered := meter(compiled)
+	schemas.Add(string(schema), metered)
+	return metered, nil
 }
 
 func violations(err error, value any) Problems {

@@ -50,7 +50,7 @@ func New(config Config) *API {
 	a := &API{Config: config, mux: http.NewServeMux()}
 	a.huma = humago.New(a.mux, huma.Config{
 		OpenAPI:                      document(config),
-		Formats:                      huma.DefaultFormats,
+		Formats:                      map[string]huma.Format{"application/json": jsonFormat, "json": jsonFormat},
 		RejectUnknownQueryParameters: true,
 	})
 	a.mux.HandleFunc("GET /openapi.json", a.serveDocument())

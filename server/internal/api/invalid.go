@@ -39,6 +39,10 @@ func requestProblem(ctx huma.Context, status int, message string, causes ...erro
 	switch {
 	case status == http.StatusUnsupportedMediaType:
 		e.Message, e.Fields = `send the body as JSON, with "Content-Type: application/json"`, nil
+	case ctx != nil && (status == http.StatusRequestEntityTooLarge || status == http.StatusRequestTimeout):
+		e.Message = bodyProblem(ctx, status)
+	case len(e.Fields) > 0 && e.Fields[0].Message == errCrowded.Error():
+		return newProblem(http.StatusRequestEntityTooLarge, fault.New(fault.TooLarge, "%v", errCrowded))
 	case status == http.StatusBadRequest && len(e.Fields) > 0:
 		e.Message = "the body is not valid JSON"
 	case status == http.StatusUnprocessableEntity && len(e.Fields) > 0:

@@ -15,6 +15,9 @@ import (
 // MaxBodyBytes bounds a request's body unless its route says otherwise.
 const MaxBodyBytes = 4 << 20
 
+// BodyTimeout is how long any request may take to arrive.
+const BodyTimeout = time.Minute
+
 // PageOnly stands in for the role of a route that only a page token may call, because
 // it is the person's own doing. Their agent's token may not.
 const PageOnly auth.Role = "page"
@@ -82,7 +85,7 @@ func (a *API) operation(op Op) huma.Operation {
 		Description:     access + "\n\n" + op.Description,
 		DefaultStatus:   op.Status,
 		MaxBodyBytes:    cmp.Or(op.MaxBodyBytes, MaxBodyBytes),
-		BodyReadTimeout: time.Minute,
+		BodyReadTimeout: BodyTimeout,
 		Errors:          []int{401, 403},
 		Security:        []map[string][]string{{"token": {}}},
 		Extensions:      map[string]any{"x-role": op.Role, "x-users": op.Users},

@@ -5,6 +5,7 @@ package jsonread
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -21,10 +22,35 @@ func (w WrongType) Error() string { return fmt.Sprintf("%s cannot be a JSON %s",
 
 var kinds = map[jsontext.Kind]string{'t': "bool", 'f': "bool", '"': "string", '0': "number", '{': "object", '[': "array"}
 
+// maxObjects bounds what one text is decoded into: an empty object takes two bytes there,
+// and hundreds as a step or a tool. What stays raw, such as a receipt's data, does not count.
+const maxObjects = 200_000
+
+// ErrCrowded refuses a text with too many objects.
+var ErrCrowded = fmt.Errorf("holds more than %d objects, the limit", maxObjects)
+
+func counting() json.Options {
+	left := maxObjects
+	return json.WithUnmarshalers(json.UnmarshalFromFunc(func(_ *jsontext.Decoder, into any) error {
+		if kind := reflect.TypeOf(into).Elem().Kind(); kind == reflect.Struct || kind == reflect.Map {
+			if left--; left < 0 {
+				return ErrCrowded
+			}
+		}
+		return json.SkipFunc // it is decoded as usual
+	}))
+}
+
 // Decode reads data into v. A value of the wrong type inside it is a [WrongType].
 func Decode(data []byte, v any) error {
-	err := json.Unmarshal(data, v, lenient)
-	if wrong, ok := errors.AsType[*json.SemanticError](err); ok && wrong.JSONPointer != "" && kinds[wrong.JSONKind] != "" {
+	options := lenient
+	if len(data) > 2*maxObjects {
+		options = json.JoinOptions(lenient, counting())
+	}
+	err := json.Unmarshal(data, v, options)
+	if errors.Is(err, ErrCrowded) {
+		return ErrCrowded
+	} else if wrong, ok := errors.AsType[*json.SemanticError](err); ok && wrong.JSONPointer != "" && kinds[wrong.JSONKind] != "" {
 		return WrongType{strings.Join(slices.Collect(wrong.JSONPointer.Tokens()), "."), kinds[wrong.JSONKind]}
 	}
 	return err

@@ -102,6 +102,9 @@ func (x *exchange) serveInSession(w http.ResponseWriter, r *http.Request) error 
 	if err != nil {
 		return fault.New(fault.Malformed, "the request's body cannot be read")
 	}
+	if calls := gjson.GetBytes(body, "#").Int(); calls > MaxInFlight {
+		return fault.New(fault.TooLarge, "the batch has %d messages, and the limit is %d", calls, MaxInFlight)
+	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	topic := func(requestID string) string {
 		return fmt.Sprintf("mcp-cancel/%s/%x", x.caller.TokenID, sha256.Sum256([]byte(r.Header.Get(sessionHeader)+" "+gjson.GetBytes(body, requestID).Raw)))

@@ -10,6 +10,7 @@ import (
 	"github.com/stepwell-run/stepwell/flows/wire"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/fault"
+	"github.com/stepwell-run/stepwell/server/internal/jsonread"
 	"github.com/stepwell-run/stepwell/server/internal/store"
 )
 
@@ -63,7 +64,7 @@ func (h *Hub) Call(ctx context.Context, tab Tab, call Call, onStep func(page.Pro
 		return page.Receipt{}, err
 	}
 	var receipt page.Receipt
-	if err := json.Unmarshal(result.Receipt, &receipt); err != nil {
+	if err := jsonread.Decode(result.Receipt, &receipt); err != nil {
 		return page.Receipt{}, fault.New(fault.Malformed, "the tab answered with a receipt that cannot be read: %v", err)
 	}
 	select {

@@ -66,7 +66,7 @@ func (s *socket) admit() (leave func(), err error) {
 		return nil, err
 	}
 	user := token.Principal().Subject
-	if err := s.permit(user, hello.App); err != nil {
+	if err := s.permit(user, hello); err != nil {
 		stopWatching()
 		return nil, err
 	}
@@ -75,11 +75,11 @@ func (s *socket) admit() (leave func(), err error) {
 	return func() { release(); stopWatching(); part() }, nil
 }
 
-func (s *socket) permit(user auth.Subject, claimedApp string) error {
-	if claimedApp != user.App {
-		return fault.New(fault.Forbidden, "the token is for app %q, and the page says it is %q", user.App, claimedApp)
+func (s *socket) permit(user auth.Subject, hello wire.Message) error {
+	if hello.App != user.App {
+		return fault.New(fault.Forbidden, "the token is for app %q, and the page says it is %q", user.App, hello.App)
 	}
-	if s.hub.directory.count(user) >= maxUserTabs {
+	if _, replaces := s.hub.directory.get(user, hello.Tab); !replaces && s.hub.directory.count(user) >= maxUserTabs {
 		return fault.New(fault.Overloaded, "the user has %d tabs connected, which is the limit", maxUserTabs)
 	}
 	// The socket is listed first, so that no change of origins falls between this check and the next.

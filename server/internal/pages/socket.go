@@ -117,6 +117,8 @@ func (s *socket) read(limit int, patience time.Duration) (m wire.Message, frame 
 	err = jsonread.Decode(frame, &m)
 	if wrong, ok := errors.AsType[jsonread.WrongType](err); ok {
 		return m, nil, fault.New(fault.Malformed, "a frame's %v", wrong)
+	} else if errors.Is(err, jsonread.ErrCrowded) {
+		return m, nil, fault.New(fault.TooLarge, "a frame %v", err)
 	} else if err != nil {
 		return m, nil, fault.New(fault.Malformed, "a frame is not a JSON message: %v", err)
 	}

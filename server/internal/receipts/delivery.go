@@ -43,6 +43,8 @@ func Parse(m wire.Message) (Delivery, error) {
 		return Delivery{}, fmt.Errorf("receipt.%s cannot be a JSON %s", page.Clip(wrong.Field, 200), wrong.Kind)
 	}
 	switch {
+	case errors.Is(err, jsonread.ErrCrowded):
+		return Delivery{}, fmt.Errorf("receipt %w", err)
 	case err != nil:
 		return Delivery{}, errors.New("receipt must be a JSON object")
 	case r.ID != m.ID:
