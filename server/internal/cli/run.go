@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/stepwell-run/stepwell/flows/file"
 	"github.com/stepwell-run/stepwell/server/internal/api"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
@@ -73,14 +74,27 @@ Interrupting the command leaves the run going.`,
 	return cmd
 }
 
+// readValue leaves room for indentation and UTF-16, which the server never sees.
+func readValue(r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, file.MaxBytes+1))
+	if len(data) > file.MaxBytes {
+		return nil, fmt.Errorf("it is larger than %d MiB, and a run takes %d MiB of JSON", file.MaxBytes>>20, runs.MaxValueBytes>>20)
+	}
+	return data, err
+}
+
 func readInput(argument string, stdin io.Reader) (data json.RawMessage, err error) {
 	switch path, isFile := strings.CutPrefix(argument, "@"); {
 	case argument == "":
 		return nil, nil
 	case argument == "-":
-		data, err = io.ReadAll(stdin)
+		data, err = readValue(stdin)
 	case isFile:
-		data, err = os.ReadFile(path)
+		var f *os.File
+		if f, err = os.Open(path); err == nil {
+			defer f.Close()
+			data, err = readValue(f)
+		}
 	default:
 		data = []byte(argument)
 	}

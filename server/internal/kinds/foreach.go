@@ -3,6 +3,7 @@ package kinds
 import (
 	"cmp"
 	"encoding/json"
+	"sync/atomic"
 
 	"github.com/stepwell-run/stepwell/flows"
 	"github.com/stepwell-run/stepwell/flows/expr"
@@ -28,8 +29,12 @@ func (w *walk) forEach(r *runs.Run, node *flows.Node) (json.RawMessage, error) {
 		return nil, runs.Fail(runs.CodeLimitExceeded, "items: %d is over the limit of %d; nest one forEach in another", len(items), MaxItems)
 	}
 	results, fromPage := make([]any, len(items)), w.trace() != nil && w.trace().TaintsItems(node)
+	var size atomic.Int64 // no more items start once their results cannot be stored
 	err = r.Parallel(len(items), cmp.Or(node.Concurrency, flows.DefaultConcurrency), func(r *runs.Run, i int) error {
 		output, err := w.item(r, node, whole(items[i], fromPage), i)
+		if size.Add(int64(len(output))) > runs.MaxValueBytes {
+			return runs.Fail(runs.CodeLimitExceeded, "the items' results are over the limit of %d MiB together; have the flow give less", runs.MaxValueBytes>>20)
+		}
 		switch {
 		case node.OnFailure != flows.ContinueOnFailure || runs.Interrupted(err):
 			results[i] = output

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,9 +13,15 @@ import (
 // errBroken marks an answer that began and did not finish.
 var errBroken = errors.New("the answer broke off")
 
+// broken is errBroken with its cause, unless asking again would only give too much again.
 func broken(cause error) error {
-	if cause == nil {
+	switch _, tooLarge := errors.AsType[*http.MaxBytesError](cause); {
+	case cause == nil:
 		return errBroken
+	case tooLarge:
+		return fmt.Errorf("the response is larger than %d MiB, the limit", maxResponseBytes>>20)
+	case errors.Is(cause, bufio.ErrTooLong):
+		return errors.New("a line of the response is too long to read")
 	}
 	return fmt.Errorf("%w: %w", errBroken, cause)
 }

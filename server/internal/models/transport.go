@@ -13,6 +13,7 @@ import (
 
 const (
 	maxResponseBytes = 64 << 20
+	maxErrorBytes    = 64 << 10 // as much of a refusal as is read
 	maxRetryAfter    = time.Minute
 	// drainTime is how long a finished answer may take to end its response.
 	// Reading to the end lets the next turn use the same connection.
@@ -46,7 +47,11 @@ func (g guardedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		cancel(nil)
 		return nil, err
 	}
-	res.Body = &guardedBody{http.MaxBytesReader(nil, res.Body, maxResponseBytes), g.patience, timer, cancel}
+	var content io.Reader = http.MaxBytesReader(nil, res.Body, maxResponseBytes)
+	if res.StatusCode >= http.StatusBadRequest {
+		content = io.LimitReader(content, maxErrorBytes)
+	}
+	res.Body = &guardedBody{content, res.Body, g.patience, timer, cancel}
 	if res.StatusCode/100 == 3 {
 		res.Body.Close()
 		note := fmt.Sprintf("baseUrl redirects to %s; redirects are not followed", res.Header.Get("Location"))
@@ -72,7 +77,8 @@ func worthRepeating(res *http.Response) bool {
 }
 
 type guardedBody struct {
-	body     io.ReadCloser
+	body     io.Reader
+	closer   io.Closer
 	patience time.Duration
 	timer    *time.Timer
 	cancel   context.CancelCauseFunc
@@ -88,5 +94,5 @@ func (b *guardedBody) Close() error {
 	_, _ = io.Copy(io.Discard, b.body)
 	b.timer.Stop()
 	defer b.cancel(nil)
-	return b.body.Close()
+	return b.closer.Close()
 }

@@ -1,13 +1,20 @@
 package runs
 
-import "encoding/json"
+import (
+	"bytes"
+	"encoding/json"
+)
 
 // encode gives a value's stored form.
 func encode(value any) (json.RawMessage, error) {
 	if raw, ok := value.(json.RawMessage); ok && len(raw) == 0 {
 		value = nil
 	}
-	encoded, err := json.Marshal(value)
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // markup would take six times its size
+	err := encoder.Encode(value)
+	encoded := bytes.TrimSuffix(text.Bytes(), []byte("\n"))
 	if len(encoded) > MaxValueBytes {
 		return nil, Fail(CodeLimitExceeded, "a value of %d bytes is over the limit of %d MiB", len(encoded), MaxValueBytes>>20)
 	}

@@ -1,8 +1,10 @@
 package tools
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -59,9 +61,35 @@ func (h namedHost) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	res, err := h.next.RoundTrip(req)
 	if err == nil {
-		res.Body = http.MaxBytesReader(nil, res.Body, maxResponseBytes)
+		res.Body = boundedBody{http.MaxBytesReader(nil, res.Body, maxResponseBytes), req.Context()}
 	}
 	return res, err
+}
+
+var errOversize = fmt.Errorf("gave a response of more than %d MiB", maxResponseBytes>>20)
+
+type oversizeKey struct{}
+
+// untilOversize returns a context that ends with errOversize if a response to it is too
+// large. The MCP client does not say why it stopped reading one.
+func untilOversize(ctx context.Context) (context.Context, context.CancelCauseFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	return context.WithValue(ctx, oversizeKey{}, cancel), cancel
+}
+
+type boundedBody struct {
+	io.ReadCloser
+	ctx context.Context
+}
+
+func (b boundedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		if cancel, ok := b.ctx.Value(oversizeKey{}).(context.CancelCauseFunc); ok {
+			cancel(errOversize)
+		}
+	}
+	return n, err
 }
 
 func checkRedirect(next *http.Request, earlier []*http.Request) error {

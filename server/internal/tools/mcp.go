@@ -37,12 +37,16 @@ func (p *serverPool) call(ctx context.Context, src *source, tool string, call Ca
 func callSession(ctx context.Context, src *source, session *mcp.ClientSession, params *mcp.CallToolParams) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, src.timeout(), errTimeout)
 	defer cancel()
+	ctx, stop := untilOversize(ctx)
+	defer stop(nil)
 	result, err := session.CallTool(ctx, params)
 	refusal, answered := errors.AsType[*jsonrpc.Error](err)
 	dial, undelivered := errors.AsType[*net.OpError](err)
 	switch {
 	case errors.Is(err, mcp.ErrSessionMissing):
 		return "", err
+	case errors.Is(context.Cause(ctx), errOversize):
+		return "", unknownOutcome{src.fail(CodeLimit, errOversize.Error(), "")}
 	case undelivered && dial.Op == "dial":
 		return "", src.fail(CodeUnavailable, "cannot be reached", dial.Error())
 	case answered && (refusal.Code == jsonrpc.CodeInvalidParams || refusal.Code == jsonrpc.CodeMethodNotFound):

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -82,6 +83,8 @@ func (p *serverPool) open(ctx context.Context, src *source) (*mcp.ClientSession,
 
 	limited, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
+	limited, stop := untilOversize(limited)
+	defer stop(nil)
 	if s.session != nil && s.list(limited, src) == nil {
 		return s.session, s.tools, nil
 	}
@@ -90,7 +93,9 @@ func (p *serverPool) open(ctx context.Context, src *source) (*mcp.ClientSession,
 	if ctx.Err() != nil {
 		return nil, nil, ctx.Err()
 	}
-	if err != nil {
+	if errors.Is(context.Cause(limited), errOversize) {
+		return nil, nil, src.fail(CodeUnavailable, errOversize.Error(), "")
+	} else if err != nil {
 		return nil, nil, src.fail(CodeUnavailable, "is an MCP server that cannot be used", err.Error())
 	}
 	return s.session, s.tools, nil
@@ -99,7 +104,7 @@ func (p *serverPool) open(ctx context.Context, src *source) (*mcp.ClientSession,
 func (p *serverPool) connect(ctx context.Context, s *server, src *source) error {
 	var stderr head
 	var transport mcp.Transport = &mcp.StreamableClientTransport{
-		Endpoint: src.URL, HTTPClient: src.client(pooled), DisableStandaloneSSE: true}
+		Endpoint: src.URL, HTTPClient: src.client(pooled), DisableStandaloneSSE: true, MaxEventSize: -1} // the client has its own limit
 	if src.stdio != nil {
 		transport = &mcp.CommandTransport{Command: src.stdio.command(&stderr), TerminateDuration: stopDelay}
 	}

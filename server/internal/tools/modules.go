@@ -97,6 +97,9 @@ func (c *moduleCache) forget(name string) {
 }
 
 func (m *module) compile(ctx context.Context, binary []byte) error {
+	if err := checkShape(binary); err != nil {
+		return err
+	}
 	// Reference types would bring table.grow, which allocates outside the memory limit.
 	runtime := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().WithCloseOnContextDone(true).WithDebugInfoEnabled(false).
 		WithCoreFeatures(api.CoreFeaturesV2.SetEnabled(api.CoreFeatureReferenceTypes, false)))
@@ -114,9 +117,6 @@ func (m *module) compile(ctx context.Context, binary []byte) error {
 	}
 	if compiled.ExportedFunctions()["_start"] == nil {
 		return errors.New("exports no _start; build it as a command, not as a library")
-	}
-	if err := checkTable(binary); err != nil {
-		return err
 	}
 	m.runtime, m.compiled = runtime, compiled
 	return nil
