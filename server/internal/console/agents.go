@@ -21,9 +21,6 @@ var agentKind = templates.ResourceKind{
 	Advice: "An agent needs only a name and its instructions.",
 }
 
-// mostSuggested bounds the names that a form offers.
-const mostSuggested = 200
-
 func (c *Console) agentList(r *http.Request) (templ.Component, error) {
 	found, err := c.Catalog.Agents(r.Context(), filter(r, "after"), pageSize+1)
 	return listOf(r, agentKind, found, []string{"Model", "Tools", "Generation"}, func(a catalog.AgentRecord) templates.ResourceRow {
@@ -34,11 +31,11 @@ func (c *Console) agentList(r *http.Request) (templ.Component, error) {
 }
 
 func (c *Console) agentSettings(r *http.Request) (settings, error) {
-	profiles, err := c.Models.List(r.Context(), "", mostSuggested)
+	profiles, err := c.Models.List(r.Context(), "", maxOffered)
 	if err != nil {
 		return nil, err
 	}
-	registered, err := c.Tools.List(r.Context(), "", mostSuggested)
+	registered, err := c.Tools.List(r.Context(), "", maxOffered)
 	offered := append([]string{"page", "page:ACTION", "ask", "flow:ID"}, viewsOf(registered, func(t tools.ToolEntry) string { return t.Name })...)
 	return settings{
 		{Field: templates.Field{Name: "description", Label: "Description", Control: templates.Prose, Hint: "What it is good at. Routers and other agents read this."}, as: asProse},

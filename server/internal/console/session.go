@@ -1,6 +1,7 @@
 package console
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -61,6 +62,10 @@ func (c *Console) signInForm(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *Console) signInWithToken(w http.ResponseWriter, r *http.Request) {
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](r.ParseForm()); tooLarge {
+		c.finishSignIn(w, r, auth.Issued{}, fault.New(fault.TooLarge, "the form is larger than %d KiB, the limit; paste only the token", maxSignInBytes>>10))
+		return
+	}
 	session, err := c.Auth.SignIn(r.Context(), strings.TrimSpace(r.PostFormValue("token")), auth.KindAPI)
 	c.finishSignIn(w, r, session, err)
 }

@@ -18,9 +18,6 @@ import (
 	"github.com/stepwell-run/stepwell/templates"
 )
 
-// suggestedFlows bounds the names that the form offers while typing.
-const suggestedFlows = 500
-
 func (c *Console) triggerRoutes() {
 	c.route("GET /triggers", auth.Viewer, c.triggerList)
 	c.route("GET /triggers/{name}", auth.Viewer, c.triggerPage)
@@ -58,7 +55,7 @@ func (c *Console) triggerForm(r *http.Request) (t triggers.Trigger, page func(te
 	} else if t.Type = triggers.Type(r.FormValue("type")); t.Type != triggers.Interval && t.Type != triggers.Webhook {
 		t.Type = triggers.Cron
 	}
-	known, err := c.Catalog.Flows(r.Context(), catalog.FlowFilter{}, "", suggestedFlows)
+	known, err := c.Catalog.Flows(r.Context(), catalog.FlowFilter{}, "", maxOffered)
 	names := viewsOf(known, func(f catalog.FlowRecord) string { return f.ID })
 	return t, func(f templates.Form) templ.Component { return templates.TriggerPage(triggerView(t), names, f) }, err
 }

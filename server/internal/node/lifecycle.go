@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"github.com/stepwell-run/stepwell/server/internal/api"
 )
 
 // shutdownGrace is how long requests in progress may take once Close is called.
@@ -63,6 +65,7 @@ func (n *Node) serve(handler http.Handler) {
 	server := &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       api.BodyTimeout,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64<<10 - 4096, // net/http allows 4,096 bytes more
 		ErrorLog:          slog.NewLogLogger(n.Log.Handler(), slog.LevelError),

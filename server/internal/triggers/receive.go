@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
@@ -18,8 +17,6 @@ import (
 
 // HookPath is followed by a trigger's name.
 const HookPath = "/hooks/"
-
-const bodyTimeout = time.Minute
 
 type receiver struct {
 	TriggerSpec
@@ -38,7 +35,6 @@ func newReceiver(entry registry.Entry[TriggerSpec], secret string) (receiver, er
 // answers a repeat of a webhook-id with the run that the first one started.
 func (s *Service) Hook(writeError func(http.ResponseWriter, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout)) // every HTTP/1 connection has deadlines
 		run, err := s.receive(r.Context(), r.PathValue("name"), r.Header, http.MaxBytesReader(w, r.Body, runs.MaxValueBytes))
 		if err != nil {
 			writeError(w, err)
@@ -62,7 +58,7 @@ func (s *Service) receive(ctx context.Context, name string, header http.Header, 
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return none, fault.New(fault.TooLarge, "the payload is over the limit of %d MiB", runs.MaxValueBytes>>20)
 	} else if err != nil {
-		return none, fault.New(fault.Malformed, "the payload did not arrive whole")
+		return none, fault.New(fault.Malformed, "the payload did not arrive whole within 1 minute")
 	}
 	if err := t.key.Verify(payload, header); err != nil {
 		return none, fault.New(fault.Unauthenticated, "%v; send webhook-id, a current webhook-timestamp and webhook-signature, as Standard Webhooks defines them", err)

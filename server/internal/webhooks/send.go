@@ -117,7 +117,9 @@ func (s *Service) post(ctx context.Context, name string, d Delivery) error {
 	request.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
 	request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
 	response, err := client.Do(request)
-	if err != nil {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("it did not answer within %s", attemptTimeout)
+	} else if err != nil {
 		return errors.Unwrap(err) // without the address
 	}
 	defer response.Body.Close()
