@@ -128,25 +128,6 @@ func TestBlowUpsAreRefused(t *testing.T) {
 	refused(t, "f", "a: "+strings.Repeat("[", 500_000), "f:1:", "depth")
 }
 
-func TestLimitsHoldJustUnderAndJustOver(t *testing.T) {
-	for _, c := range []struct {
-		limit   int
-		text    func(n int) string
-		refusal string
-	}{
-		{file.MaxBytes, func(n int) string { return `{"a":1}` + strings.Repeat(" ", n-7) }, "f: is larger than 16 MiB"},
-		{file.MaxSeparators, func(n int) string { return `{"a":1}` + strings.Repeat("\r\n", n-1) }, "has more than 1000000 lines"},
-		{flows.MaxDefinitionBytes, func(n int) string { return "a: " + strings.Repeat("x", n-len(`{"a":""}`)) }, "is larger than 4 MiB"},
-		{flows.MaxDepth, func(n int) string { return "a: " + strings.Repeat("[", n-1) + strings.Repeat("]", n-1) }, "f:1:67: nests more than 64"},
-		{flows.MaxDepth, func(n int) string { return "[" + strings.Repeat(`{"a":`, n) + "1" + strings.Repeat("}", n) + "]" }, "nests more than 64"},
-	} {
-		if documents := parse(t, "f", c.text(c.limit)); len(documents) != 1 {
-			t.Errorf("got %d documents", len(documents))
-		}
-		refused(t, "f", c.text(c.limit+1), c.refusal)
-	}
-}
-
 // readsBack checks that Format and Parse keep a value, its key order and its digits.
 func readsBack(t *testing.T, value json.RawMessage) {
 	t.Helper()

@@ -2,7 +2,6 @@ package page_test
 
 import (
 	"flag"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -93,26 +92,4 @@ func TestClipNeverSplitsACharacter(t *testing.T) {
 			t.Fatalf("%q clipped to %d is %q", text, limit, clipped)
 		}
 	})
-}
-
-func TestDeclarationsAreValidUpToEachLimit(t *testing.T) {
-	for field, grow := range map[string]func(f *page.Flow, extra int){
-		"id":      func(f *page.Flow, extra int) { f.ID = strings.Repeat("a", page.MaxIDLength+extra) },
-		"desc":    func(f *page.Flow, extra int) { f.Desc = strings.Repeat("a", page.MaxDescLength+extra) },
-		"steps":   func(f *page.Flow, extra int) { f.Steps = slices.Repeat(f.Steps, page.MaxSteps+extra) },
-		"timeout": func(f *page.Flow, extra int) { f.Timeout = float64(page.MaxTimeout + extra) },
-		"params": func(f *page.Flow, extra int) {
-			for i := range page.MaxParams + extra {
-				f.Params = append(f.Params, page.Param{Name: "p" + strings.Repeat("p", i)})
-			}
-		},
-	} {
-		for extra := range 2 {
-			flow := page.Flow{Action: page.Action{ID: "f"}, Steps: []page.Step{{Action: "step"}}}
-			grow(&flow, extra)
-			if problems := flow.Validate(nil); len(problems) != extra || extra == 1 && problems[0].Path != field {
-				t.Errorf("%s, %d over its limit: %v", field, extra, problems)
-			}
-		}
-	}
 }

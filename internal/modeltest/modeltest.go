@@ -113,12 +113,19 @@ func Start(t testing.TB, answer func(Request) Reply) *Server {
 // New is Start for a caller that closes the server itself.
 func New(answer func(Request) Reply) *Server {
 	s := &Server{answer: answer}
+	s.Server = httptest.NewServer(s.routes())
+	return s
+}
+
+// Handler is a provider for a caller that serves it itself.
+func Handler(answer func(Request) Reply) http.Handler { return (&Server{answer: answer}).routes() }
+
+func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/chat/completions", s.turn(readOpenAI, writeOpenAI))
 	mux.Handle("POST /v1/messages", s.turn(readAnthropic, writeAnthropic))
 	mux.HandleFunc("POST /v1/embeddings", s.embeddings)
-	s.Server = httptest.NewServer(mux)
-	return s
+	return mux
 }
 
 // Requests returns the turns received so far, in order.

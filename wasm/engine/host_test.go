@@ -123,7 +123,9 @@ func (t *tab) dispatch(id int, act bridge.Act) {
 			outcome.Data = json.RawMessage(toJSON(data))
 		}
 	}
-	if !c.hangs {
+	if c.takes > 0 {
+		t.after(c.takes, func() { t.reply(id, outcome) })
+	} else if !c.hangs {
 		t.reply(id, outcome)
 	}
 }

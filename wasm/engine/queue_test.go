@@ -1,10 +1,8 @@
 package engine_test
 
 import (
-	"strings"
 	"testing"
 
-	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/wasm/bridge"
 )
 
@@ -37,26 +35,5 @@ func TestCancellingAtEachStage(t *testing.T) {
 			want(t, first(), wanted)
 			want(t, d.execute("filter_all", nil), "ok")
 		}
-	})
-}
-
-func TestTheLimitsOfACall(t *testing.T) {
-	scenario(t, func(t *testing.T, b *browser) {
-		tab := b.open()
-		tab.action("a", `{"kind":"read","params":[{"name":"s","optional":true}]}`)
-		longest := strings.Repeat("x", page.MaxArgsBytes-len(`{"s":""}`))
-		r := tab.execute("a", args{"s": longest})
-		equal(t, "ran, with a short receipt", r.OK && len(toJSON(r)) < 1500, true)
-		want(t, tab.execute("a", args{"s": longest + "x"}), "LIMIT_EXCEEDED(none)", "the limit is 1048576")
-		want(t, tab.call(bridge.Call{Action: "a", Args: []byte(`[1]`)}), "INVALID_PARAMS(none)", "must be an object")
-		want(t, tab.call(withCallID(callOf("a", nil), strings.Repeat("x", 513))), "LIMIT_EXCEEDED(none)", "callId")
-
-		b.pass(10)
-		var last func() page.Receipt
-		for range 1000 {
-			_, last = tab.start(callOf("a", nil))
-		}
-		want(t, tab.execute("a", nil), "LIMIT_EXCEEDED(none)", "1000 calls are already waiting")
-		want(t, last(), "ok")
 	})
 }

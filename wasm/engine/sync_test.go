@@ -8,6 +8,7 @@ import (
 
 	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/flows/wire"
+	"github.com/stepwell-run/stepwell/internal/limittest"
 	"github.com/stepwell-run/stepwell/wasm/bridge"
 )
 
@@ -97,18 +98,19 @@ func TestARejectedReceiptDoesNotHoldUpTheRest(t *testing.T) {
 
 func TestAFullOutboxDropsItsOldestAndSaysHowMany(t *testing.T) {
 	scenario(t, func(t *testing.T, b *browser) {
-		for i := range 19_999 {
+		limit := limittest.Number(t, "Receipts: Unsent receipts")
+		for i := range limit - 1 {
 			b.storage[fmt.Sprintf("ada/out/%024d-old%d", i, i)] = []byte(`{}`)
 		}
 		tab := b.open(offline)
 		tab.execute("ping", nil)
 		b.pass(10)
-		equal(t, "at the limit", b.count("/out/"), 20_000)
+		equal(t, "at the limit", b.count("/out/"), limit)
 		newest := tab.execute("ping", nil).ID
 		tab.serverUp = true
 		b.until("the outbox was empty", func() bool { return len(b.storage) == 0 })
 		sent := tab.sentReceipts()
-		equal(t, "sent", []any{len(sent), sent[0], sent[len(sent)-1]}, []any{19_001, "old1000", newest})
+		equal(t, "sent", []any{len(sent), sent[0], sent[len(sent)-1]}, []any{limit - 999, "old1000", newest})
 		equal(t, "dropped", tab.frames(wire.Dropped)[0].Count, 1000)
 	})
 }

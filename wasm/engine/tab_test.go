@@ -67,6 +67,8 @@ type control struct {
 	// do is the handler or the element's reaction. One that hangs never answers.
 	do    func(args) (any, error)
 	hangs bool
+	// takes is how many milliseconds pass before it answers.
+	takes float64
 	// hooks holds the other functions by path. An error is a throw.
 	hooks   map[string]func(input any) any
 	value   *string

@@ -62,17 +62,3 @@ func TestReceiptsAndPagesAreFilteredAndKeptToTheirUser(t *testing.T) {
 		ada.Do(http.MethodGet, "/api/receipts/"+id, nil).Want(http.StatusNotFound)
 	}
 }
-
-func TestAPageOfLargeReceiptsEndsEarly(t *testing.T) {
-	s := nodetest.Start(t)
-	s.PutApp("shop", tabtest.Origin)
-	tab := tabtest.Connect(t, s.URL, "shop", s.PageToken("shop", "ada"), "tab")
-	for i := range 4 {
-		tab.Deliver(page.Receipt{ID: fmt.Sprint("r", i), Notes: []string{strings.Repeat("x", 3<<20)}})
-	}
-	first := s.Get("/api/receipts")
-	rest := s.Get(first.Field("nextLink").String())
-	if got := first.Field("value.#.id").Raw + rest.Field("value.#.id").Raw; got != `["r3","r2","r1"]["r0"]` {
-		t.Errorf("the pages are %s", got)
-	}
-}

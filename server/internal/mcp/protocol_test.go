@@ -128,19 +128,6 @@ func TestRevokingATokenEndsItsStreamsAndCancelsItsCalls(t *testing.T) {
 	}
 }
 
-func TestATokenHasALimitOfOpenRequests(t *testing.T) {
-	w := start(t)
-	secret, _ := w.agentToken("ada", "write")
-	for range mcp.MaxInFlight {
-		send(t, w.Server, http.MethodGet, "/mcp", secret, "", "Mcp-Session-Id", "any")
-	}
-	for token, status := range map[string]int{secret: http.StatusTooManyRequests, w.Token: http.StatusOK} {
-		if got := send(t, w.Server, http.MethodPost, "/mcp", token, ping).StatusCode; got != status {
-			t.Errorf("the status is %d, want %d", got, status)
-		}
-	}
-}
-
 func TestASessionOutlivesItsServer(t *testing.T) {
 	w := start(t)
 	secret, _ := w.agentToken("ada", "write")

@@ -68,14 +68,6 @@ func TestCancellingAWorkingChildInterruptsItAndFailsTheStep(t *testing.T) {
 	wantEnd(t, h.Settle(id), runs.Failed, runs.CodeCancelled)
 }
 
-func TestRunsNestEightDeep(t *testing.T) {
-	h, id := program{"main": func(r *runs.Run) (any, error) { return child(r, "c", "main") }}.start(t)
-	wantEnd(t, h.Settle(id), runs.Failed, runs.CodeLimitExceeded)
-	if all, _ := h.Engine.List(h.Ctx, runs.Filter{}); len(all) != 8 {
-		t.Errorf("%d runs were made", len(all))
-	}
-}
-
 func TestALimitCountsOnlyBranchesThatWork(t *testing.T) {
 	var working, most atomic.Int64
 	h, id := program{"main": func(r *runs.Run) (any, error) {

@@ -183,13 +183,6 @@ func TestPanicsAndUnknownErrorsStayInTheLog(t *testing.T) {
 	}
 }
 
-func TestAResultOverTheLimitFailsItsStep(t *testing.T) {
-	h, id := program{"main": func(r *runs.Run) (any, error) {
-		return runs.Do(r, step("a"), func(context.Context) (string, error) { return strings.Repeat("x", runs.MaxValueBytes), nil })
-	}}.start(t)
-	wantEnd(t, h.Settle(id), runs.Failed, runs.CodeLimitExceeded)
-}
-
 func TestAStepIsAnnouncedWhileItWorks(t *testing.T) {
 	h, id := program{"main": func(r *runs.Run) (any, error) { return nil, hang(r, "slow", nil) }}.start(t)
 	h.Eventually("the step shows", func() bool { return len(h.Get(id).Steps) == 1 })
@@ -224,26 +217,4 @@ func TestIdempotencyKey(t *testing.T) {
 	ids.want(t, map[string]int{all[0].ID: 20})
 	_, err = start(`{"a":2}`)
 	wantFault(t, err, fault.Invalid)
-}
-
-func TestAFullEngineQueuesAndThenRefuses(t *testing.T) {
-	gate := make(chan struct{})
-	p := program{"main": func(r *runs.Run) (any, error) {
-		return runs.Do(r, step("a"), func(context.Context) (int, error) { <-gate; return 1, nil })
-	}}
-	h := p.open(t, runs.Options{MaxWorking: 2, MaxPending: 3})
-	var ids []string
-	for range 5 {
-		ids = append(ids, h.Start(p.snapshot(0), `{}`))
-	}
-	_, err := h.Engine.Start(h.Ctx, runs.Request{Snapshot: p.snapshot(0)})
-	queued := h.Get(ids[2]).Status
-	close(gate)
-	wantFault(t, err, fault.Overloaded)
-	if queued != runs.Pending {
-		t.Errorf("the third run was %s", queued)
-	}
-	for _, id := range ids {
-		wantEnd(t, h.Settle(id), runs.Succeeded, "1")
-	}
 }

@@ -63,7 +63,8 @@ func TestANodeThatFreezesInATransactionHoldsNobodyUp(t *testing.T) {
 
 // cutter stands between a store and PostgreSQL. Once armed, it breaks the connection
 // at the first data that holds the marker, in the direction that it was armed for.
-type cutter struct{ request, answer atomic.Bool }
+// While it is down, it takes no new connection.
+type cutter struct{ request, answer, down atomic.Bool }
 
 func (c *cutter) before(t *testing.T, database string) string {
 	address, _ := url.Parse(database)
@@ -86,7 +87,9 @@ func (c *cutter) before(t *testing.T, database string) string {
 	}
 	go func() {
 		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
-			if far, err := net.Dial("tcp", upstream); err == nil {
+			if c.down.Load() {
+				_ = near.Close()
+			} else if far, err := net.Dial("tcp", upstream); err == nil {
 				go relay(far, near, &c.request, "stmtcache_") // the commit is the next prepared statement
 				go relay(near, far, &c.answer, "COMMIT")
 			}

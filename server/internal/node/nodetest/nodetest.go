@@ -2,11 +2,15 @@
 package nodetest
 
 import (
+	"bufio"
 	"cmp"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/stepwell-run/stepwell/internal/apitest"
 	"github.com/stepwell-run/stepwell/internal/memnet"
@@ -68,19 +72,27 @@ func StartInMemory(t testing.TB, options ...func(*node.Config)) *Server {
 	return s
 }
 
-// Dial opens a bare connection, as the server's client would.
-func (s *Server) Dial() net.Conn {
-	s.T.Helper()
-	dial := s.HTTP.Transport.(*http.Transport).DialContext
-	if dial == nil {
-		dial = new(net.Dialer).DialContext
-	}
-	conn, err := dial(s.T.Context(), "tcp", s.Node.ListenAddr())
+// SendSlowly writes a request to a server in memory, with a pause between its two
+// parts. It returns the refusal, if any.
+func (s *Server) SendSlowly(first string, pause time.Duration, rest string) error {
+	conn, err := s.HTTP.Transport.(*http.Transport).DialContext(s.T.Context(), "", "")
 	if err != nil {
-		s.T.Fatal(err)
+		return err
 	}
-	s.T.Cleanup(func() { _ = conn.Close() })
-	return conn
+	var sending sync.WaitGroup
+	defer sending.Wait()
+	defer conn.Close()
+	sending.Go(func() {
+		_, _ = io.WriteString(conn, first) // the response tells why a write failed
+		time.Sleep(pause)
+		_, _ = io.WriteString(conn, rest)
+	})
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	if err != nil {
+		return err
+	}
+	body, _ := io.ReadAll(response.Body)
+	return apitest.Response{Status: response.StatusCode, Body: body}.Err()
 }
 
 // Demo is the option that turns the demo on.

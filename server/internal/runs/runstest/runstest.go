@@ -4,6 +4,7 @@ package runstest
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"testing"
 	"time"
@@ -154,4 +155,12 @@ func (h *Harness) must(err error) {
 	if err != nil {
 		h.t.Fatal(err)
 	}
+}
+
+// Err returns the code and message of a run's failure, and nil if it has none.
+func Err(run runs.Record) error {
+	if run.Error == nil {
+		return nil
+	}
+	return errors.New(run.Error.Code + " " + run.Error.Message)
 }
