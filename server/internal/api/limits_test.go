@@ -46,7 +46,7 @@ func TestLimitsOfWhatARequestHolds(t *testing.T) {
 		{"API: Items and fields in a body", "POST /api/flows/ask/runs", `{"input":[@]}`, func(n int) string { return list(n-1, "0") }, "more than 1000000 items"},
 		{"API: Changes in one batch, or one apply", "POST /api/batch", `{"requests":[@]}`, func(n int) string {
 			return list(n, `{"method":"PUT","path":"/api/apps/a","body":{"origins":["https://a.example"]}}`)
-		}, "over the limit of 10000"},
+		}, "over the limit of 4000"},
 		{"API: The body of a batch", "POST /api/batch", "@", func(n int) string { return spaced(n, `{"requests":[]}`) }, "128 MiB"},
 		{"API: Items in one page of a list", "GET /api/flows?limit=@", "", strconv.Itoa, "1000"},
 		{"Access: An app's name", "PUT /api/apps/@", `{"origins":["https://a.example"]}`, func(n int) string { return limittest.Pad(n, "…") }, "1 to 64"},

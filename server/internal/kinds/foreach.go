@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/stepwell-run/stepwell/flows"
+	"github.com/stepwell-run/stepwell/flows/exact"
 	"github.com/stepwell-run/stepwell/flows/expr"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 )
@@ -50,7 +51,7 @@ func (w *walk) forEach(r *runs.Run, node *flows.Node) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(results)
+	return exact.Encode(results)
 }
 
 func (w *walk) item(r *runs.Run, node *flows.Node, item input, i int) (json.RawMessage, error) {

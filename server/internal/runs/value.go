@@ -1,8 +1,9 @@
 package runs
 
 import (
-	"bytes"
 	"encoding/json"
+
+	"github.com/stepwell-run/stepwell/flows/exact"
 )
 
 // encode gives a value's stored form.
@@ -10,11 +11,7 @@ func encode(value any) (json.RawMessage, error) {
 	if raw, ok := value.(json.RawMessage); ok && len(raw) == 0 {
 		value = nil
 	}
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false) // markup would take six times its size
-	err := encoder.Encode(value)
-	encoded := bytes.TrimSuffix(text.Bytes(), []byte("\n"))
+	encoded, err := exact.Encode(value) // escaped for HTML, markup would take six times its size
 	if len(encoded) > MaxValueBytes {
 		return nil, Fail(CodeLimitExceeded, "a value of %d bytes is over the limit of %d MiB", len(encoded), MaxValueBytes>>20)
 	}
