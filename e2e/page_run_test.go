@@ -17,7 +17,7 @@ const (
 		{"id": "change", "type": "flow", "flow": {"flowId": "hosted-note"}}]}`
 	noteRequest   = `{"input": {"orderId": "SO-1002", "note": "From the server"}, "subject": {"app": "demo", "user": "demo-user"}}`
 	noteIsChanged = `document.querySelector("#SO-1002 .note").textContent === "From the server"`
-	dialogYes     = `document.querySelector("[data-stepwell-ui=dialog]").shadowRoot.querySelector("[name=yes]")`
+	dialogYes     = `document.querySelector("[data-stepwell-ui=dialog]")?.shadowRoot.querySelector("[name=yes]")`
 )
 
 func runReaches(c apitest.Client, path, status string) (run apitest.Response) {

@@ -156,7 +156,7 @@ func (tab *Tab) Click(selector string) {
 // shadow root.
 func (tab *Tab) ClickElement(expression string) {
 	tab.t.Helper()
-	tab.WaitUntil("(" + expression + ").getBoundingClientRect().width")
+	tab.WaitUntil("(" + expression + ")?.getBoundingClientRect().width") // the debugger keeps each error alive, which a test of memory would count
 	at := Eval[[2]float64](tab, `(e => {
 		e.scrollIntoView({ block: "nearest", behavior: "instant" });
 		const [box] = e.getClientRects(); // a link that wraps has a gap in the middle of its bounds
