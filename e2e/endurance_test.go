@@ -38,8 +38,9 @@ func (g *gauge) levels() (levels []float64) {
 // so shows a leak of 1 KiB a round. The short one shows leaked goroutines and sockets.
 func TestASteadyLoadLeavesMemoryAndGoroutinesFlat(t *testing.T) {
 	rounds, pace, sampleEvery, roughness := 24, time.Millisecond, 1, 8.0
+	env := []string{"GOGC=100"} // by default the server would not collect its garbage once in so short a time
 	if os.Getenv("STEPWELL_SOAK") == "1" {
-		rounds, pace, sampleEvery, roughness = 2400, 500*time.Millisecond, 10, 1
+		rounds, pace, sampleEvery, roughness, env = 2400, 500*time.Millisecond, 10, 1, nil
 	}
 	scriptHeap := &gauge{name: "the tab's JavaScript heap, MiB", noise: 0.5 * roughness, unit: mebibyte}
 	wasmMemory := &gauge{name: "the tab's WASM memory, MiB", noise: 1 * roughness, unit: mebibyte}
@@ -51,7 +52,7 @@ func TestASteadyLoadLeavesMemoryAndGoroutinesFlat(t *testing.T) {
 		{name: "resident memory, MiB", metric: "process_resident_memory_bytes", noise: 8 * roughness, unit: mebibyte},
 	}
 
-	s := server.Start(t, "--demo", "--metrics")
+	s := server.StartWithEnv(t, env, "--demo", "--metrics")
 	load := newSteadyLoad(t, s)
 	began, tick := time.Now(), time.Tick(pace)
 	for round := range rounds {
