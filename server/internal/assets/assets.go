@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math/bits"
 	"mime"
 	"net/http"
 	"path"
@@ -78,8 +79,10 @@ func toBrotli(data []byte) ([]byte, error) {
 	if len(data) > 64<<10 {
 		level = brotli.DefaultCompression // the best level would keep the first visitor waiting
 	}
+	// The best level takes eight bytes for each byte of its window, so that is no larger than the file needs.
+	window := min(max(bits.Len(uint(len(data))), 10), 22)
 	var out bytes.Buffer
-	return finish(&out, brotli.NewWriterLevel(&out, level), data)
+	return finish(&out, brotli.NewWriterOptions(&out, brotli.WriterOptions{Quality: level, LGWin: window}), data)
 }
 
 func toGzip(data []byte) ([]byte, error) {
