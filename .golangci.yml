@@ -43,6 +43,12 @@ linters:
           files: ["${base-path}/server/**"]
           deny:
             - { pkg: github.com/stepwell-run/stepwell/wasm, desc: the server shares only flows/page and flows/wire with the runtime }
+        services:
+          files: ["${base-path}/server/internal/**", "!$test", "!**/{api,cli,console,mcp,node,resources}/**"]
+          deny:
+            - { pkg: github.com/stepwell-run/stepwell/server/internal/api, desc: a service knows none of the interfaces that call it }
+            - { pkg: github.com/stepwell-run/stepwell/server/internal/console, desc: a service knows none of the interfaces that call it }
+            - { pkg: github.com/stepwell-run/stepwell/server/internal/mcp, desc: a service knows none of the interfaces that call it }
         templates:
           files: ["${base-path}/templates/**"]
           deny:

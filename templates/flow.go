@@ -144,6 +144,14 @@ var flowKinds = []struct {
 	{flows.KindComposite, "Composite", "Other flows, one after another or all at once."},
 }
 
+func kindOptions() []Option {
+	options := []Option{{"", "Any"}}
+	for _, k := range flowKinds {
+		options = append(options, Option{string(k.kind), k.label})
+	}
+	return options
+}
+
 func usedTargets(d *flows.Definition) (targets []flows.Target) {
 	for _, use := range d.Uses() {
 		if !slices.Contains(targets, use.Target) {

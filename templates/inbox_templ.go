@@ -119,7 +119,7 @@ func Inbox(open []Question, paged bool, next string) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = onward("/inbox", paged, next).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = onward("/inbox", nil, paged, next).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -11,6 +11,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/tidwall/gjson"
 
+	"github.com/stepwell-run/stepwell/flows/exact"
 	"github.com/stepwell-run/stepwell/flows/page"
 )
 
@@ -220,15 +221,13 @@ func valueText(value json.RawMessage) string {
 
 // JSONText spells JSON for reading. Stored JSON has its markup escaped, which nobody wants to read.
 func JSONText(value json.RawMessage) string {
-	return readable.Replace(jsonText(value, "  "))
+	return exact.Unescape(jsonText(value, "  "))
 }
-
-var readable = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
 
 // briefValue spells the start of some JSON, on one line.
 func briefValue(value json.RawMessage) string {
 	const most = 100
-	return page.Clip(readable.Replace(strings.ToValidUTF8(string(value[:min(len(value), 8*most)]), "")), most)
+	return page.Clip(exact.Unescape(strings.ToValidUTF8(string(value[:min(len(value), 8*most)]), "")), most)
 }
 
 func eventLink(ctx context.Context, runID string, event int64) templ.SafeURL {

@@ -148,7 +148,7 @@ func ResourceList(kind ResourceKind, columns []string, rows []ResourceRow, paged
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = onward(kind.Path, paged, next).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = onward(kind.Path, nil, paged, next).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -18,7 +18,7 @@ var sections = [][]section{
 	{
 		{"Agents", "/agents", "M3 5.25h10v8H3zM8 5.25V2.5M6 8.5v1.25M10 8.5v1.25M1 9.25h2M13 9.25h2"},
 		{"Entries", "/entries", "M9.5 2.5h3a1 1 0 0 1 1 1v9a1 1 0 0 1-1 1h-3M6.5 5l3 3-3 3M9.5 8H2"},
-		{"Triggers", "/triggers", "M9 1.75 3 9.25h4.5L7 14.25l6-7.5H8.5z"},
+		{"Triggers", "/triggers", iconBolt},
 		{"Webhooks", "/webhooks", "M14.25 1.75 7 9M14.25 1.75l-4.5 12.5L7 9 1.75 6.25z"},
 		{"Models", "/models", "M4 4h8v8H4zM6.5 1.5V4M9.5 1.5V4M6.5 12v2.5M9.5 12v2.5M1.5 6.5H4M1.5 9.5H4M12 6.5h2.5M12 9.5h2.5"},
 		{"Tools", "/tools", "M1.75 5.25h12.5v8H1.75zM5.5 5.25v-2.5h5v2.5M1.75 9h12.5M8 8v2"},

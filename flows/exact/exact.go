@@ -5,6 +5,7 @@ package exact
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 )
 
 // Decode reads the first value in data, with each number as a json.Number.
@@ -27,3 +28,6 @@ func Indent(v any, indent string) ([]byte, error) {
 	err := encoder.Encode(v)
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
+
+// Unescape undoes, in JSON that is to be read as text, the escapes that encoding/json adds for HTML.
+var Unescape = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace

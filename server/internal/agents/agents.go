@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/stepwell-run/stepwell/flows"
+	"github.com/stepwell-run/stepwell/flows/exact"
 	"github.com/stepwell-run/stepwell/server/internal/models"
 	"github.com/stepwell-run/stepwell/server/internal/pagestep"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
@@ -126,11 +127,8 @@ func Plain(value json.RawMessage) string {
 	if parsed := gjson.ParseBytes(value); parsed.Type == gjson.String {
 		return parsed.Str
 	}
-	return unescape.Replace(string(value))
+	return exact.Unescape(string(value))
 }
-
-// unescape undoes the escapes that Go's encoder adds for HTML.
-var unescape = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
 
 func addOnce(list []string, name string) []string {
 	if slices.Contains(list, name) {

@@ -107,6 +107,5 @@ func typedValue(input runs.InputRequest, typed string) any {
 }
 
 func (c *client) answer(ctx context.Context, input runs.InputRequest, value any) error {
-	err := c.call(ctx, http.MethodPost, runPath(input.RunID)+"/inputs/"+input.ID+"/response", map[string]any{"value": value}, nil)
-	return err
+	return c.call(ctx, http.MethodPost, runPath(input.RunID)+"/inputs/"+input.ID+"/response", map[string]any{"value": value}, nil)
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/stepwell-run/stepwell/flows/exact"
 	"github.com/stepwell-run/stepwell/flows/file"
 	"github.com/stepwell-run/stepwell/server/internal/api"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
@@ -126,8 +127,9 @@ func (c *client) openInputs(ctx context.Context, runID string) ([]runs.InputRequ
 }
 
 func printRunJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	text, err := exact.Indent(value, "  ")
+	if err == nil {
+		_, err = fmt.Fprintf(w, "%s\n", text)
+	}
+	return err
 }

@@ -82,8 +82,7 @@ func cancelRunCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "cancel RUN", Short: "Cancel a run and its descendants", Args: cobra.ExactArgs(1)}
 	c := newClient(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		err := c.call(cmd.Context(), http.MethodPost, runPath(args[0])+"/cancel", nil, nil)
-		return err
+		return c.call(cmd.Context(), http.MethodPost, runPath(args[0])+"/cancel", nil, nil)
 	}
 	return cmd
 }

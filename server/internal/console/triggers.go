@@ -1,29 +1,23 @@
 package console
 
 import (
-	"encoding/json"
-	"errors"
 	"net/http"
-	"net/url"
-	"strconv"
-	"strings"
+	"slices"
 
 	"github.com/a-h/templ"
 
 	"github.com/stepwell-run/stepwell/flows"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
-	"github.com/stepwell-run/stepwell/server/internal/catalog"
-	"github.com/stepwell-run/stepwell/server/internal/fault"
 	"github.com/stepwell-run/stepwell/server/internal/triggers"
 	"github.com/stepwell-run/stepwell/templates"
 )
 
 func (c *Console) triggerRoutes() {
 	c.route("GET /triggers", auth.Viewer, c.triggerList)
-	c.route("GET /triggers/{name}", auth.Viewer, c.triggerPage)
-	c.route("GET /new/trigger", auth.Editor, c.newTrigger)
-	c.route("POST /new/trigger", auth.Editor, c.saveTrigger)
-	c.route("POST /triggers/{name}", auth.Editor, c.saveTrigger)
+	c.route("GET /triggers/{name}", auth.Viewer, c.trigger)
+	c.route("GET /new/trigger", auth.Editor, c.trigger)
+	c.route("POST /new/trigger", auth.Editor, c.trigger)
+	c.route("POST /triggers/{name}", auth.Editor, c.trigger)
 	c.route("POST /triggers/{name}/delete", auth.Editor, func(r *http.Request) (templ.Component, error) {
 		return goTo("/triggers", c.Triggers.Delete(r.Context(), r.PathValue("name")))
 	})
@@ -43,85 +37,60 @@ func triggerView(t triggers.Trigger) templates.Trigger {
 func (c *Console) triggerList(r *http.Request) (templ.Component, error) {
 	list, err := c.Triggers.List(r.Context(), filter(r, "after"), pageSize+1)
 	list, next := firstPage(list, func(t triggers.Trigger) string { return t.Name })
-	return templates.Triggers(viewsOf(list, triggerView), next), err
+	return templates.Triggers(viewsOf(list, triggerView), filter(r, "after") != "", next), err
 }
 
-// triggerForm returns the page of the trigger that the request names, or of a new one of some type.
-func (c *Console) triggerForm(r *http.Request) (t triggers.Trigger, page func(templates.Form) templ.Component, err error) {
+func triggerSettings(flowNames []string) settings {
+	cron, interval, webhook := []string{string(triggers.Cron)}, []string{string(triggers.Interval)}, []string{string(triggers.Webhook)}
+	scheduled := slices.Concat(cron, interval)
+	return settings{
+		{Field: templates.Field{Name: "flow.flowId", Label: "Flow", Required: true, Suggestions: flowNames}},
+		{Field: templates.Field{Name: "flow.version", Label: "Version", Placeholder: "The active one"}},
+		{Field: templates.Field{Name: "cron", Label: "Schedule", Required: true, Placeholder: "30 2 * * MON-FRI", Hint: "Minute, hour, day, month and weekday."}, only: cron},
+		{Field: templates.Field{Name: "timeZone", Label: "Time zone", Placeholder: "UTC", Hint: "Such as Europe/Berlin or America/New_York."}, only: cron},
+		{Field: templates.Field{Name: "every", Label: "Every", Required: true, Placeholder: "15m"}, only: interval},
+		{Field: signingSecret, only: webhook, writeOnly: true},
+		{Field: templates.Field{Name: "input", Label: "Input", Control: templates.Code, Placeholder: "{}", Hint: "JSON, the same for every run."}, only: scheduled, as: asJSON},
+		{Field: templates.Field{Name: "missed", Label: "After downtime", Options: []templates.Option{
+			{Label: "Run once for all that was missed"}, {Value: "skip", Label: "Skip what was missed"},
+		}}, only: scheduled},
+		{Field: templates.Field{Name: "overlap", Label: "While the last run has not ended", Options: []templates.Option{
+			{Label: "Start another"}, {Value: "skip", Label: "Skip"},
+		}}, only: scheduled},
+		{Field: templates.Field{Name: "paused", Label: "Paused", Control: templates.Checkbox}, as: asLiteral},
+	}
+}
+
+var subjectSettings = settings{
+	{Field: templates.Field{Name: "subject.app", Label: "App"}},
+	{Field: templates.Field{Name: "subject.tenant", Label: "Tenant"}},
+	{Field: templates.Field{Name: "subject.user", Label: "User", Hint: "Page steps run in this user's tab."}},
+}
+
+// trigger shows the form of a stored trigger, or of a new one of some type, and saves it on POST.
+func (c *Console) trigger(r *http.Request) (_ templ.Component, err error) {
+	find := func(name string) (triggers.Trigger, error) { return c.Triggers.Get(r.Context(), name) }
+	var stored triggers.Trigger
 	if name := r.PathValue("name"); name != "" {
-		if t, err = c.Triggers.Get(r.Context(), name); err != nil {
-			return t, nil, err
-		}
-	} else if t.Type = triggers.Type(r.FormValue("type")); t.Type != triggers.Interval && t.Type != triggers.Webhook {
-		t.Type = triggers.Cron
+		stored, err = find(name)
+	} else if stored.Type = triggers.Type(r.FormValue("type")); stored.Type != triggers.Interval && stored.Type != triggers.Webhook {
+		stored.Type = triggers.Cron
 	}
-	known, err := c.Catalog.Flows(r.Context(), catalog.FlowFilter{}, "", maxOffered)
-	names := viewsOf(known, func(f catalog.FlowRecord) string { return f.ID })
-	return t, func(f templates.Form) templ.Component { return templates.TriggerPage(triggerView(t), names, f) }, err
-}
-
-func (c *Console) newTrigger(r *http.Request) (templ.Component, error) {
-	_, page, err := c.triggerForm(r)
-	if err != nil {
-		return nil, err
+	all, page := triggerSettings(c.known(r.Context()).Names("flow")).of(string(stored.Type), false).named(r), triggerView(stored)
+	page.Fields, page.Subject = all.fields(stored), subjectSettings.fields(stored)
+	if err != nil || !posted(r) {
+		return templates.TriggerPage(page, templates.Form{}), err
 	}
-	return page(templates.Form{}), nil
-}
-
-func (c *Console) triggerPage(r *http.Request) (templ.Component, error) {
-	t, page, err := c.triggerForm(r)
-	if err != nil {
-		return nil, err
-	}
-	values := url.Values{
-		"flow.version": {t.Flow.Version}, "flow.flowId": {t.Flow.FlowID}, "cron": {t.Cron}, "timeZone": {t.TimeZone}, "every": {t.Every},
-		"missed": {t.Missed}, "overlap": {t.Overlap}, "input": {string(t.Input)}, "paused": {strconv.FormatBool(t.Paused)},
-	}
-	if s := t.Subject; s != nil {
-		values["subject.app"], values["subject.tenant"], values["subject.user"] = []string{s.App}, []string{s.Tenant}, []string{s.User}
-	}
-	return page(templates.Form{Values: values}), nil
-}
-
-func (c *Console) saveTrigger(r *http.Request) (templ.Component, error) {
-	t, page, err := c.triggerForm(r)
-	if err != nil {
-		return nil, err
-	}
-	change, err := readTrigger(r.PostForm, t.Type)
-	if t.Name == "" && err == nil {
-		t.Name = strings.TrimSpace(r.PostFormValue("name"))
-		if _, absent := c.Triggers.Get(r.Context(), t.Name); absent == nil {
-			err = fault.Fields{{Path: "name", Message: "is taken"}}.Err("there is a trigger %q already", t.Name)
-		}
-	}
-	if err == nil {
-		_, err = c.Triggers.Put(r.Context(), t.Name, change)
+	var problems flows.Problems
+	var change triggers.TriggerChange
+	typed := slices.Concat(all, subjectSettings).read(r.PostForm, "", &problems)
+	typed["type"] = stored.Type
+	name, err := nameToSave(r, templates.Resource{Name: stored.Name}, find)
+	if err = together(err, decodeObject(typed, problems, &change)); err == nil {
+		_, err = c.Triggers.Put(r.Context(), name, change)
 	}
 	if err != nil {
-		return c.rejected(r, err, page)
+		return c.rejected(r, err, func(f templates.Form) templ.Component { return templates.TriggerPage(page, f) })
 	}
-	return goTo("/triggers/"+t.Name, nil)
-}
-
-// readTrigger passes a form through the decoder that the API uses, so both refuse the same things.
-func readTrigger(form url.Values, kind triggers.Type) (change triggers.TriggerChange, _ error) {
-	get := func(name string) string { return strings.TrimSpace(form.Get(name)) }
-	change.TriggerSpec = triggers.TriggerSpec{
-		Type: kind, Flow: flows.FlowRef{FlowID: get("flow.flowId"), Version: get("flow.version")}, Cron: get("cron"), TimeZone: get("timeZone"),
-		Every: get("every"), Missed: get("missed"), Overlap: get("overlap"), Input: json.RawMessage(get("input")), Paused: get("paused") == "true",
-	}
-	if subject := (auth.Subject{App: get("subject.app"), Tenant: get("subject.tenant"), User: get("subject.user")}); subject != (auth.Subject{}) {
-		change.Subject = &subject
-	}
-	if secret := get("secret"); secret != "" {
-		change.Secret = &secret
-	}
-	body, err := json.Marshal(change)
-	if err != nil {
-		return change, fault.Fields{{Path: "input", Message: "is not JSON: " + errors.Unwrap(err).Error()}}.Err("the trigger cannot be saved")
-	}
-	var checked triggers.TriggerChange
-	problems := flows.Decode(body, &checked)
-	return checked, catalog.Invalid(problems, "the trigger cannot be saved")
+	return goTo("/triggers/"+name, nil)
 }

@@ -21,11 +21,13 @@ var webhookKind = templates.ResourceKind{
 	Warning: "Its messages go too, also those that have not been delivered.",
 }
 
+var signingSecret = templates.Field{
+	Name: "secret", Label: "Signing secret", Control: templates.Secret, Hint: "Make one with: openssl rand -base64 32. Left empty, a stored one stays.",
+}
+
 var webhookSettings = settings{
 	{Field: templates.Field{Name: "url", Label: "URL", Required: true, Placeholder: "https://example.com/hooks/stepwell"}},
-	{Field: templates.Field{
-		Name: "secret", Label: "Signing secret", Control: templates.Secret, Hint: "Make one with: openssl rand -base64 32. Left empty, a stored one stays.",
-	}, writeOnly: true},
+	{Field: signingSecret, writeOnly: true},
 	{Field: templates.Field{
 		Name: "events", Label: "Events", Control: templates.Code, Placeholder: "All", Hint: "One on each line, out of " + strings.Join(webhooks.EventTypes, ", ") + ".",
 	}, as: asLines},
