@@ -102,6 +102,14 @@ func TestRunawayFlowsAreStoppedUnderAMemoryCap(t *testing.T) {
 	takes := func(schema string) string {
 		return strings.Replace(computes("1"), "{", `{"inputSchema":`+schema+",", 1)
 	}
+	copies := func(edge string) string {
+		edges := make([]string, 1999)
+		for i := range edges {
+			edges[i] = fmt.Sprintf(edge, i, i+1)
+		}
+		return `{"flowKind":"workflow","entry":"n0","edges":[` + strings.Join(edges, ",") + `],
+			"nodes":[` + limittest.List(2000, `{"id":"n#","type":"transform","value":"${input}"}`) + `]}`
+	}
 	doubling := `"d0":{"type":"string"}`
 	for i := range 40 {
 		doubling += fmt.Sprintf(`,"d%d":{"anyOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`, i+1, i)
@@ -121,6 +129,8 @@ func TestRunawayFlowsAreStoppedUnderAMemoryCap(t *testing.T) {
 		{"a crowded schema", takes(crowded(256<<10, `{"allOf":[…]}`, `{"type":"null"}`)), "1", "422"},
 		{"a schema that doubles", takes(`{"$ref":"#/$defs/d40","$defs":{` + doubling + `}}`), "1", "422"},
 		{"items with large results", oneNode(`"type":"forEach","items":"${lists.range(1000)}","input":"${input}","flow":{"flowId":"echo"}`), text, "LIMIT_EXCEEDED"},
+		{"a chain of large results", copies(`{"from":"n%d","to":"n%d"}`), text, "LIMIT_EXCEEDED"},
+		{"large results side by side", copies(`{"from":"n0","to":"n%[2]d"}`), text, "LIMIT_EXCEEDED"},
 		{"a module just over its memory", oneNode(`"type":"tool","tool":"small"`), "1", "TOOL_LIMIT"},
 		{"a module far over its memory", oneNode(`"type":"tool","tool":"large"`), "1", "TOOL_LIMIT"},
 	} {

@@ -14,20 +14,18 @@ func TestTheEditorUndoesOnlySoManySteps(t *testing.T) {
 	s := server.Start(t)
 	createFlow(s, "pair", twoNodes)
 	d := editFlow(t, s, "editor", "pair")
-	limittest.Refuses(t, "Console: Steps of undo in the editor", "the value is 1001", func(n int) error {
-		d.Reload()
-		d.settled().selectNode("a")
-		// Typing in one field is one step, so two fields take turns. The edits queue up, and none is drawn before the last.
-		d.Run(fmt.Sprintf(`for (let i = 1; i <= %d; i++) {
-			const field = document.querySelector("[name='definition.nodes[0]." + (i %% 2 ? "value" : "description") + "']");
-			field.value = 1000 + i;
-			field.dispatchEvent(new Event("input", { bubbles: true }));
-		}
-		for (let i = 1; i <= %[1]d; i++) document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "z", ctrlKey: true, bubbles: true }));`, n))
-		value := browser.Eval[string](d.settled().Tab, "document.querySelector("+browser.Quote(named("definition.nodes[0].value"))+").value")
-		d.press("Save")
-		return limittest.ErrorIf(value != "1", "the value is "+value)
+	const limit = "Console: Steps of undo in the editor"
+	edits, undone := limittest.Number(t, limit)+1, 0
+	d.selectNode("a")
+	// Typing in one field is one step, so two fields take turns. The edits queue up, and none is drawn before the last.
+	d.Run(fmt.Sprintf(`window.fields = ["description", "value"].map((name) => () => document.querySelector("[name='definition.nodes[0]." + name + "']"));
+		for (let i = 1; i <= %d; i++) Object.assign(fields[i %% 2](), { value: -i }).dispatchEvent(new Event("input", { bubbles: true }));`, edits))
+	limittest.Keeps(t, limit, func(n int) int {
+		d.Run(fmt.Sprintf(`for (let i = %d; i < %d; i++) document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "z", ctrlKey: true, bubbles: true }))`, undone, n))
+		undone = n
+		return edits - browser.Eval[int](d.settled().Tab, `Math.max(0, ...fields.map((field) => -field().value))`)
 	})
+	d.press("Save")
 }
 
 func TestLargeGraphsAreLaidOutInPlainRows(t *testing.T) {

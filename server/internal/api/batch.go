@@ -18,7 +18,7 @@ import (
 // Limits of one batch, during which every other write waits.
 const (
 	MaxBatchRequests = 4000
-	MaxBatchBytes    = 128 << 20
+	MaxBatchBytes    = 96 << 20 // room for two of the largest modules
 )
 
 // BatchPath is where a [Batch] is posted.

@@ -47,7 +47,7 @@ func TestLimitsOfWhatARequestHolds(t *testing.T) {
 		{"API: Changes in one batch, or one apply", "POST /api/batch", `{"requests":[@]}`, func(n int) string {
 			return list(n, `{"method":"PUT","path":"/api/apps/a","body":{"origins":["https://a.example"]}}`)
 		}, "over the limit of 4000"},
-		{"API: The body of a batch", "POST /api/batch", "@", func(n int) string { return spaced(n, `{"requests":[]}`) }, "128 MiB"},
+		{"API: The body of a batch", "POST /api/batch", "@", func(n int) string { return spaced(n, `{"requests":[]}`) }, "96 MiB"},
 		{"API: Items in one page of a list", "GET /api/flows?limit=@", "", strconv.Itoa, "1000"},
 		{"Access: An app's name", "PUT /api/apps/@", `{"origins":["https://a.example"]}`, func(n int) string { return limittest.Pad(n, "…") }, "1 to 64"},
 		{"Access: Origins of one app", "PUT /api/apps/a", `{"origins":[@]}`, func(n int) string { return list(n, `"https://a#.example"`) }, "1 to 100"},

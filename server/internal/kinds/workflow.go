@@ -19,6 +19,9 @@ type walk struct {
 	graph      graph
 	finals     map[string]json.RawMessage // the outputs of the nodes where a path ended
 	trace      func() *untrusted.Trace
+	// computing admits a few transforms at a time. A wide workflow would otherwise hold
+	// all their values before the first is measured.
+	computing chan struct{}
 }
 
 func (h Hooks) workflow(r *runs.Run) (any, error) {
@@ -27,7 +30,7 @@ func (h Hooks) workflow(r *runs.Run) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &walk{Hooks: h, variables: vars, branches: r.Group(0), graph: newGraph(definition), finals: map[string]json.RawMessage{}}
+	w := &walk{Hooks: h, variables: vars, branches: r.Group(0), graph: newGraph(definition), finals: map[string]json.RawMessage{}, computing: make(chan struct{}, 8)}
 	w.trace = sync.OnceValue(func() *untrusted.Trace { return untrusted.NewTrace(r.Snapshot(), definition, r.Input(), r.Marked()) })
 	w.branch(w.graph[definition.Entry])
 	if err := w.branches.Wait(); err != nil {
@@ -63,6 +66,10 @@ func (w *walk) branch(at *vertex) {
 // visit runs a node, and returns those that can run now that it has ended.
 func (w *walk) visit(r *runs.Run, at *vertex) ([]*vertex, error) {
 	node := at.node
+	if node.Type == flows.NodeTransform && node.Retry == nil { // it never waits
+		w.computing <- struct{}{}
+		defer func() { <-w.computing }()
+	}
 	policy := runs.Policy{Retry: node.Retry, Timeout: node.Timeout.Or(0)}
 	output, err := runs.Try(r, w.step(node), policy, func(r *runs.Run) (json.RawMessage, error) { return w.perform(r, node) })
 	if runs.Interrupted(err) {

@@ -29,6 +29,8 @@ const (
 	MaxValueBytes = 4 << 20
 	// MaxEvents is the length of history past which a run starts no more steps.
 	MaxEvents = 250_000
+	// MaxHistoryBytes bounds the inputs and results in that history, which a working run holds in memory.
+	MaxHistoryBytes = 64 << 20
 )
 
 // Kind is the work of one kind of flow. It is called again from the top each

@@ -18,6 +18,9 @@ type journal struct {
 	wakes   int     // how many waits have ended
 	opening []Event // the first keptEvents of the history
 	tangled bool    // it has had waits or children, which its end must clear up
+
+	// bytes is the size of its values. promised also counts the results on their way to it.
+	bytes, promised int
 }
 
 // keptEvents of a history stay in memory, so that whoever waits for a short run need not read it back.
@@ -77,6 +80,7 @@ func (j *journal) at(key string) *entry {
 }
 
 func (j *journal) apply(event Event) (err error) {
+	j.bytes += len(event.Value)
 	if j.cursor++; j.cursor <= keptEvents {
 		j.opening = append(j.opening, event)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -100,6 +101,27 @@ func TestALongHistoryStartsNoMoreSteps(t *testing.T) {
 			return nil
 		}
 		return runstest.Err(run)
+	})
+}
+
+// results is a flow whose steps give n bytes in all.
+func results(n int) program {
+	return program{"main": func(r *runs.Run) (_ any, err error) {
+		for left := n; left > 0 && err == nil; left -= runs.MaxValueBytes {
+			_, err = runs.Do(r, step(strconv.Itoa(left)), func(context.Context) (json.RawMessage, error) { return markup(min(left, runs.MaxValueBytes)), nil })
+		}
+		return nil, err
+	}}
+}
+
+func TestLimitsOfARunsValuesTogether(t *testing.T) {
+	run := func(n int) runs.Record {
+		h := onSQLite(t, results(n), runs.Options{})
+		return h.Settle(h.Start(results(n).snapshot(0), `{}`))
+	}
+	limittest.RefusesNear(t, "Runs: Inputs and results of one run", "64 MiB", func(n int) error { return runstest.Err(run(n)) })
+	limittest.RefusesNear(t, "Runs: Those in its detail or console page", "omitted", func(n int) error {
+		return limittest.ErrorIf(slices.ContainsFunc(run(n).Steps, func(s runs.StepRecord) bool { return s.Omitted }), "a step is omitted")
 	})
 }
 

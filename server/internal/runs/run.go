@@ -141,7 +141,7 @@ func (r *Run) entry(key string) entry {
 func (r *Run) perform(fn func(*Run) (any, error)) (json.RawMessage, error) {
 	value, err := guarded(fn, r)
 	if err == nil {
-		return encode(value)
+		return r.encodeResult(value)
 	}
 	if !Interrupted(err) && r.ctx.Err() != nil {
 		return nil, context.Cause(r.ctx)

@@ -70,8 +70,26 @@ func (r *Run) checkHistory() error {
 	defer r.a.mu.Unlock()
 	if r.a.journal.cursor >= MaxEvents {
 		return Fail(CodeLimitExceeded, "the run has reached its limit of %d events; split the work into child flows", MaxEvents)
+	} else if r.a.journal.bytes >= MaxHistoryBytes {
+		return errHistoryFull
 	}
 	return nil
+}
+
+var errHistoryFull = Fail(CodeLimitExceeded, "the run has reached its limit of %d MiB of inputs and results; pass ids in place of content", MaxHistoryBytes>>20)
+
+// encodeResult counts a result before it is committed, so that parallel steps cannot pass the limit together.
+func (r *Run) encodeResult(value any) (json.RawMessage, error) {
+	encoded, err := encode(value)
+	r.a.mu.Lock()
+	defer r.a.mu.Unlock()
+	j := &r.a.journal
+	total := max(j.bytes, j.promised) + len(encoded)
+	if total > MaxHistoryBytes {
+		return nil, errHistoryFull
+	}
+	j.promised = total
+	return encoded, err
 }
 
 // settle commits what a step's work gave, unless that was only the end of its context.
@@ -79,7 +97,7 @@ func (r *Run) settle(step Step, value any, err error) (json.RawMessage, error) {
 	var encoded json.RawMessage
 	switch {
 	case err == nil:
-		if encoded, err = encode(value); err != nil {
+		if encoded, err = r.encodeResult(value); err != nil {
 			// The work itself did not fail, so a call stays in doubt.
 			err = r.Blame(step.Key+"/result", err)
 		}
