@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -39,6 +40,37 @@ func counting() json.Options {
 		}
 		return json.SkipFunc // it is decoded as usual
 	}))
+}
+
+// skimming checks values of no set type as decoding would, but builds nothing.
+var skimming = json.JoinOptions(lenient, json.WithUnmarshalers(json.JoinUnmarshalers(
+	json.UnmarshalFromFunc(func(d *jsontext.Decoder, _ *any) error { return skim(d) }),
+	json.UnmarshalFromFunc(func(d *jsontext.Decoder, _ *map[string]any) error {
+		if d.PeekKind() != '{' {
+			return json.SkipFunc
+		}
+		return skim(d)
+	}),
+)))
+
+func skim(d *jsontext.Decoder) error {
+	for depth := d.StackDepth(); ; {
+		token, err := d.ReadToken()
+		if token.Kind() == '0' {
+			_, err = strconv.ParseFloat(token.String(), 64)
+		}
+		if err != nil || d.StackDepth() == depth {
+			return err
+		}
+	}
+}
+
+// Skim is Decode, but may leave the values of type any and map[string]any empty.
+func Skim(data []byte, v any) error {
+	if len(data) <= 2*maxObjects && json.Unmarshal(data, v, skimming) == nil {
+		return nil
+	}
+	return Decode(data, v)
 }
 
 // Decode reads data into v. A value of the wrong type inside it is a [WrongType].

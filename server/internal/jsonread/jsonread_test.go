@@ -18,6 +18,7 @@ func FuzzDecode(f *testing.F) {
 		`{"type":"hello","protocol":1,"tab":"\u00e9\ud83d","place":{"url":"u","focused":true},"ids":["a"]}`, `null`,
 		`{"type":"receipt","ID":"a","id":"b","receipt":{"ok":true},"catalogue":{"tools":[{"id":"a","inputSchema":{"n":[1e3]}}]}}`,
 		`{"ok":false,"id":"r","callId":"c","at":1,"ms":0.5,"args":{"a":null},"data":[1],"flow":{"steps":[{"index":1,"settled":false}]},"error":{"code":"X"}}`,
+		`{"args":{"a":[{"b":1e999}]}}`, `{"args":[]}`, `{"changed":{"state":{"s":{"old":-1e999}}}}`, `{"args":{"a":1,}}`,
 	} {
 		f.Add([]byte(seed))
 	}
@@ -29,7 +30,10 @@ func FuzzDecode(f *testing.F) {
 
 func agree[T any](t *testing.T, data []byte) {
 	var got, want T
-	if jsonread.Decode(data, &got) != nil {
+	err := jsonread.Decode(data, &got)
+	if skimmed := jsonread.Skim(data, new(T)); (skimmed == nil) != (err == nil) {
+		t.Fatalf("Skim gave %v, and Decode %v", skimmed, err)
+	} else if err != nil {
 		return
 	}
 	if err := json.Unmarshal(data, &want); err != nil {

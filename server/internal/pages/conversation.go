@@ -38,9 +38,9 @@ func (s *socket) converse() error {
 	}
 	defer leave()
 	for {
-		m, frame, err := s.read(wire.MaxFrameBytes, silenceLimit)
+		frame, err := s.read(wire.MaxFrameBytes, silenceLimit)
 		if err == nil {
-			err = s.handle(m, frame)
+			err = s.handle(frame)
 		}
 		if err != nil {
 			return err
@@ -50,7 +50,11 @@ func (s *socket) converse() error {
 
 // admit reads the hello and, if its token and origin are good, lets the tab join.
 func (s *socket) admit() (leave func(), err error) {
-	hello, _, err := s.read(maxHelloBytes, helloTimeout)
+	frame, err := s.read(maxHelloBytes, helloTimeout)
+	if err != nil {
+		return nil, err
+	}
+	hello, err := decode(frame)
 	switch {
 	case err != nil:
 		return nil, err
@@ -136,17 +140,24 @@ func (s *socket) moveTo(place *wire.Place) {
 	}
 }
 
-func (s *socket) handle(m wire.Message, frame []byte) error {
+func (s *socket) handle(frame []byte) error {
+	if delivery, ok := receipts.ParseUsual(frame); ok {
+		s.accept(delivery, len(frame))
+		return nil
+	}
+	m, err := decode(frame)
+	if err != nil {
+		return err
+	}
 	b := s.hub.config.Bus
 	switch m.Type {
 	case wire.Ping:
 		s.send(pongFrame)
 	case wire.Receipt, wire.Dropped:
-		delivery, err := receipts.Parse(m)
-		if err != nil {
+		if delivery, err := receipts.Parse(m); err != nil {
 			s.reject(m.ID, err.Error())
-		} else if s.incoming.push(delivery, len(frame)) > maxUnstoredBytes {
-			s.incoming.wait()
+		} else {
+			s.accept(delivery, len(frame))
 		}
 	case wire.Moved:
 		s.moveTo(m.Place)
@@ -166,6 +177,12 @@ func (s *socket) handle(m wire.Message, frame []byte) error {
 	return nil
 }
 
+func (s *socket) accept(delivery receipts.Delivery, size int) {
+	if s.incoming.push(delivery, size) > maxUnstoredBytes {
+		s.incoming.wait()
+	}
+}
+
 func (s *socket) reject(id, reason string) {
 	s.send(encode(wire.Message{Type: wire.Reject, ID: id, Reason: reason}))
 }
@@ -179,7 +196,10 @@ func (s *socket) record(batch []receipts.Delivery) {
 		s.fail(err)
 		return
 	}
-	ack := wire.Message{Type: wire.Ack}
+	ack := struct { // a whole Message takes far longer to encode
+		Type wire.Type `json:"type"`
+		IDs  []string  `json:"ids"`
+	}{Type: wire.Ack}
 	for _, d := range batch {
 		if slices.Contains(taken, d.ID) {
 			s.reject(d.ID, "another user's receipt has this id")

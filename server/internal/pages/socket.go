@@ -100,7 +100,7 @@ func (s *socket) run() {
 // errGone means that the connection ended, so there is nobody to tell why.
 var errGone = errors.New("the connection is over")
 
-func (s *socket) read(limit int, patience time.Duration) (m wire.Message, frame []byte, err error) {
+func (s *socket) read(limit int, patience time.Duration) (frame []byte, err error) {
 	s.silence.Reset(patience)
 	kind, reader, err := s.conn.Reader(context.Background())
 	if err == nil {
@@ -108,21 +108,25 @@ func (s *socket) read(limit int, patience time.Duration) (m wire.Message, frame 
 	}
 	switch {
 	case err != nil || s.closing.Load():
-		return m, nil, errGone
+		return nil, errGone
 	case len(frame) > limit:
-		return m, nil, fault.New(fault.TooLarge, "a frame is larger than the limit of %d bytes", limit)
+		return nil, fault.New(fault.TooLarge, "a frame is larger than the limit of %d bytes", limit)
 	case kind != websocket.MessageText || !utf8.Valid(frame):
-		return m, nil, fault.New(fault.Malformed, "a frame must be UTF-8 text")
+		return nil, fault.New(fault.Malformed, "a frame must be UTF-8 text")
 	}
+	return frame, nil
+}
+
+func decode(frame []byte) (m wire.Message, err error) {
 	err = jsonread.Decode(frame, &m)
 	if wrong, ok := errors.AsType[jsonread.WrongType](err); ok {
-		return m, nil, fault.New(fault.Malformed, "a frame's %v", wrong)
+		return m, fault.New(fault.Malformed, "a frame's %v", wrong)
 	} else if errors.Is(err, jsonread.ErrCrowded) {
-		return m, nil, fault.New(fault.TooLarge, "a frame %v", err)
+		return m, fault.New(fault.TooLarge, "a frame %v", err)
 	} else if err != nil {
-		return m, nil, fault.New(fault.Malformed, "a frame is not a JSON message: %v", err)
+		return m, fault.New(fault.Malformed, "a frame is not a JSON message: %v", err)
 	}
-	return m, frame, nil
+	return m, nil
 }
 
 var frameBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}

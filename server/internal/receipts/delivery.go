@@ -1,6 +1,7 @@
 package receipts
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -38,7 +39,7 @@ func Parse(m wire.Message) (Delivery, error) {
 		return Delivery{ID: m.ID, lost: m.Count}, nil
 	}
 	var r page.Receipt
-	err := jsonread.Decode(m.Receipt, &r)
+	err := jsonread.Skim(m.Receipt, &r)
 	if wrong, ok := errors.AsType[jsonread.WrongType](err); ok {
 		return Delivery{}, fmt.Errorf("receipt.%s cannot be a JSON %s", page.Clip(wrong.Field, 200), wrong.Kind)
 	}
@@ -54,6 +55,19 @@ func Parse(m wire.Message) (Delivery, error) {
 	}
 	name, _ := page.SplitID(r.Action)
 	return Delivery{ID: m.ID, CallID: column(r.CallID), Body: m.Receipt, action: column(name), ok: r.OK, unattributed: m.Unattributed}, nil
+}
+
+// ParseUsual is Parse for a good receipt in a frame as the runtime spells it, which it
+// reads in one pass instead of two. Any other frame is left to be decoded.
+func ParseUsual(frame []byte) (_ Delivery, ok bool) {
+	rest, isReceipt := bytes.CutPrefix(frame, []byte(`{"type":"receipt","id":"`))
+	if !isReceipt {
+		return Delivery{}, false
+	}
+	id, rest, _ := bytes.Cut(rest, []byte(`","receipt":`))
+	body, closed := bytes.CutSuffix(rest, []byte(`}`))
+	delivery, err := Parse(wire.Message{Type: wire.Receipt, ID: string(id), Receipt: body})
+	return delivery, closed && err == nil
 }
 
 // notPlain keeps ids usable as one segment of a URL.
