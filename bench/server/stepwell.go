@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/stepwell-run/stepwell/server/internal/auth"
 	"github.com/stepwell-run/stepwell/server/internal/node"
@@ -56,17 +57,21 @@ var httpClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 10
 
 // call sends a JSON body, and decodes the answer into out unless that is nil.
 func (c client) call(method, path, body string, out any) error {
-	request, err := http.NewRequest(method, c.url+path, bytes.NewReader([]byte(body)))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Authorization", "Bearer "+c.token)
-	request.Header.Set("Content-Type", "application/json")
-	answer, err := send(request)
+	answer, err := c.fetch(method, path, body)
 	if err != nil || out == nil {
 		return err
 	}
 	return json.Unmarshal(answer, out)
+}
+
+func (c client) fetch(method, path, body string) ([]byte, error) {
+	request, err := http.NewRequest(method, c.url+path, strings.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Authorization", "Bearer "+c.token)
+	request.Header.Set("Content-Type", "application/json")
+	return send(request)
 }
 
 // send returns the body of an answer that is a success.
@@ -85,13 +90,9 @@ func send(request *http.Request) ([]byte, error) {
 
 // runToEnd starts a run over HTTP, waits for it, and checks its output.
 func (c client) runToEnd(flow, input, want string) error {
-	var run struct {
-		Status        string
-		Output, Error json.RawMessage
-	}
-	err := c.call(http.MethodPost, "/api/flows/"+flow+"/runs?wait=60s", `{"input": `+input+`}`, &run)
-	if err == nil && (run.Status != "Succeeded" || string(run.Output) != want) {
-		err = fmt.Errorf("a run of %s is %s with %s%s, want %s", flow, run.Status, run.Output, run.Error, want)
+	run, err := c.fetch(http.MethodPost, "/api/flows/"+flow+"/runs?wait=60s", `{"input": `+input+`}`)
+	if err == nil && (gjson.GetBytes(run, "status").Str != "Succeeded" || gjson.GetBytes(run, "output").Raw != want) {
+		err = fmt.Errorf("a run of %s should give %s, and is %s", flow, want, run)
 	}
 	return err
 }

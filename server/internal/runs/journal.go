@@ -61,7 +61,9 @@ type retrying struct {
 	By    string   `json:"by,omitempty"`
 }
 
-func newJournal() journal { return journal{entries: map[string]*entry{}} }
+func newJournal() journal {
+	return journal{entries: map[string]*entry{}, opening: make([]Event, 0, keptEvents/2)}
+}
 
 func (e entry) finished() bool { return e.done || e.failure != nil }
 

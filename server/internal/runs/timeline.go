@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 // StepStatus is where a step stands.
@@ -36,7 +38,7 @@ type StepRecord struct {
 
 // timeline returns the steps that a history announces, in the order that they began.
 func timeline(history []Event) ([]StepRecord, error) {
-	t := timelineBuilder{byKey: map[string]int{}, waits: map[string]bool{}}
+	t := timelineBuilder{steps: make([]StepRecord, 0, len(history)/2), byKey: map[string]int{}, waits: map[string]bool{}}
 	for _, event := range history {
 		if err := t.apply(event); err != nil {
 			return nil, err
@@ -66,14 +68,11 @@ func (t *timelineBuilder) apply(event Event) error {
 			i, t.byKey[event.Step] = len(t.steps), len(t.steps)
 			t.steps = append(t.steps, StepRecord{StartedAt: event.At})
 		}
-		var step Step
-		err := json.Unmarshal(event.Data, &step)
 		before := t.steps[i]
 		t.steps[i] = StepRecord{
-			Key: event.Step, Kind: step.Kind, Name: step.Name, Status: StepStatusRunning,
+			Key: event.Step, Kind: gjson.GetBytes(event.Data, "kind").Str, Name: gjson.GetBytes(event.Data, "name").Str, Status: StepStatusRunning,
 			Attempts: before.Attempts + 1, StartedAt: before.StartedAt, Input: event.Value,
 		}
-		return err
 	case known:
 		return t.steps[i].apply(event)
 	case event.Type == StepLinked: // a step that is nothing but a child run

@@ -89,7 +89,9 @@ func (tx *Tx) gather(b *Bulk, when urgency, args []any) error {
 		g.waiting = append(g.waiting, &bulkRows{Bulk: b, when: when, width: len(args)})
 	}
 	rows := g.waiting[at]
-	tx.place, rows.args = g.sent+at, slices.Grow(rows.args, len(args))
+	if tx.place = g.sent + at; len(rows.args) == cap(rows.args) {
+		rows.args = slices.Grow(rows.args, max(4*len(args), 3*len(rows.args)))
+	}
 	for _, arg := range args {
 		column := toColumn(arg)
 		text, _ := column.(string)

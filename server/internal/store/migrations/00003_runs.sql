@@ -35,7 +35,7 @@ CREATE TABLE runs (
     error        TEXT,
     created_at   BIGINT NOT NULL,
     ended_at     BIGINT
-) WITHOUT ROWID;
+) WITHOUT ROWID /* often updated */;
 CREATE INDEX runs_by_due ON runs (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX runs_by_status ON runs (status, id);
 CREATE INDEX runs_by_flow ON runs (flow_id, id);
