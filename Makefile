@@ -49,7 +49,7 @@ fresh: $(NPM) ## Fail if a generated file is stale
 	node static/build.mjs --check
 
 soak: needs $(NPM) ## Run the tests with their long crash and repetition counts
-	STEPWELL_SOAK=1 go test -count 1 -timeout 90m ./e2e/...
+	STEPWELL_SOAK=1 go test -count 1 -timeout 90m ./e2e/... ./server/internal/runs
 	STEPWELL_TEST_DATABASE=postgres go test ./server/internal/...
 
 fuzz: ## Run each fuzz target for FUZZTIME
@@ -61,7 +61,7 @@ bench: build $(NPM) ## Measure Stepwell beside its peers
 	cd bench/browser && npm ci && node main.mjs
 
 needs:
-	@scripts/need go cc node bash-completion chromium curl firefox git nginx openssl postgres
+	@scripts/need go cc node bash-completion chromium curl firefox git nginx openssl postgres prlimit
 
 $(NPM): package-lock.json
 	@scripts/need node
