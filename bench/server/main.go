@@ -2,6 +2,7 @@
 //
 //	go run . [-profile FILE] [ROW...]
 //
+// Run it in this folder, since the scale row builds the command from the checkout.
 // Each row has a file that registers it, and runs in a process of its own, so that
 // one row's memory and background work do not count against the next.
 package main

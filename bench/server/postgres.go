@@ -139,6 +139,6 @@ func takeover(ctx context.Context, _ string) ([]line, error) {
 			}
 		}
 		took := time.Since(killed)
-		return []line{{Work: "Takeover of a killed node's 100 runs", Ours: fmt.Sprintf("%.1f s", took.Seconds()), Target: "10 s", Met: took <= 10*time.Second}}, nil
+		return []line{{Work: "Takeover of a killed node's 100 runs", Ours: fmt.Sprintf("%.1f s", took.Seconds()), Peer: "Agentstration's stated lease, 15 min", Target: "10 s", Met: took <= 10*time.Second}}, nil
 	})
 }

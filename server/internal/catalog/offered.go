@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/stepwell-run/stepwell/flows"
 	"github.com/stepwell-run/stepwell/server/internal/fault"
 	"github.com/stepwell-run/stepwell/server/internal/store"
@@ -43,9 +45,17 @@ func (c *Catalog) OfferedToAgents(ctx context.Context, app string) ([]string, er
 
 // Startable returns, in order of id, the active versions of the flows that run on the
 // server: those offered to the agents of app or, if that is empty, all but the system's.
-func (c *Catalog) Startable(ctx context.Context, app string) ([]FlowVersion, error) {
+// Of each definition it gives only the input schema.
+func (c *Catalog) Startable(ctx context.Context, app string) ([]flows.Pinned, error) {
 	where := startable(app)
-	return store.All(c.db.Read(ctx), scanVersion, selectVersions+where.String()+`ORDER BY v.flow_id`, where.Args...)
+	return store.All(c.db.Read(ctx), func(row store.Row) (flow flows.Pinned, err error) {
+		var definition []byte
+		err = row.Scan(&flow.ID, &flow.Description, &definition)
+		if schema := gjson.GetBytes(definition, "inputSchema"); schema.Exists() {
+			flow.Definition.InputSchema = []byte(schema.Raw)
+		}
+		return flow, err
+	}, `SELECT f.id, v.description, v.definition FROM flow_versions v JOIN flows f ON f.id = v.flow_id`+where.String()+`ORDER BY f.id`, where.Args...)
 }
 
 // StartableIDs is Startable without reading any definition.

@@ -15,7 +15,6 @@ import (
 	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/server/internal/agents"
 	"github.com/stepwell-run/stepwell/server/internal/auth"
-	"github.com/stepwell-run/stepwell/server/internal/catalog"
 	"github.com/stepwell-run/stepwell/server/internal/untrusted"
 )
 
@@ -52,7 +51,7 @@ func (x *exchange) tools() ([]*sdk.Tool, error) {
 			return nil, err
 		}
 		for _, flow := range published {
-			tools = append(tools, flowTool(taken.give(target{flow: flow.FlowID}), flow))
+			tools = append(tools, flowTool(taken.give(target{flow: flow.ID}), &flow))
 		}
 	}
 	for _, action := range x.declared() {
@@ -123,8 +122,8 @@ func pageTool(name string, action page.Tool) *sdk.Tool {
 	return &sdk.Tool{Name: name, Description: description, InputSchema: schema, Annotations: hints(action.Kind)}
 }
 
-func flowTool(name string, flow catalog.FlowVersion) *sdk.Tool {
-	schema, _ := flowArguments(&flows.Pinned{ID: flow.FlowID, Definition: flow.Definition})
+func flowTool(name string, flow *flows.Pinned) *sdk.Tool {
+	schema, _ := flowArguments(flow)
 	return &sdk.Tool{Name: name, Description: flow.Description, InputSchema: schema, Annotations: hints(page.Danger)}
 }
 

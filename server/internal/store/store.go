@@ -9,6 +9,7 @@
 //     also say INTEGER PRIMARY KEY AUTOINCREMENT and WITHOUT ROWID, and nothing else
 //     that is particular to SQLite. They add no rows, and a table comes after those
 //     that it refers to. Text sorts by its bytes.
+//   - A table whose rows are rewritten many times has /* often updated */ after its columns.
 //   - A time.Time is stored as a BIGINT of Unix microseconds, and the zero time as
 //     NULL. A json.RawMessage is stored as TEXT, and nil as NULL. Both convert by
 //     themselves, as arguments and in Scan; wrap other values in [JSON].
