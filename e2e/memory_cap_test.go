@@ -56,7 +56,8 @@ func (c capped) withstands(what, says string, try func() error) {
 	if err := try(); !strings.Contains(fmt.Sprint(err), says) {
 		c.t.Errorf("%s gave %.300v, want %q", what, err, says)
 	}
-	c.t.Logf("%s: %s; the server's peak so far is %d MiB", what, time.Since(began).Round(time.Millisecond), c.memory("VmHWM")/mebibyte)
+	c.t.Logf("%s: %s; the server's peak so far is %d MiB resident, %d mapped", what, time.Since(began).Round(time.Millisecond),
+		c.memory("VmHWM")/mebibyte, c.memory("VmData")/mebibyte)
 	c.Run("echo", "still here").Has("output.prompt", `"still here"`)
 	// Linux lets one mapping pass the cap, and refuses only the next.
 	if mapped := c.memory("VmData"); mapped > memoryCap {
