@@ -113,7 +113,7 @@ func (s *sender) awaitAck(ctx context.Context) error {
 		if s.frame.Reset(); err == nil {
 			_, err = s.frame.ReadFrom(frame)
 		}
-		if err != nil || string(s.frame.Bytes()) == `{"type":"ack","ids":["`+s.id+`"]}` {
+		if err != nil || s.frame.String() == `{"type":"ack","ids":["`+s.id+`"]}` {
 			s.id = ""
 			return err
 		} else if bytes.Contains(s.frame.Bytes(), []byte(s.id)) {
