@@ -12,11 +12,11 @@ import (
 
 // manyActions plays a tab that declares n actions, and answers each call with n orders.
 func manyActions(u *user, name string, n int) []probe {
-	conn, err := u.connectTab(u.ctx, name, n)
+	t, err := u.connectTab(u.ctx, name, n)
 	if u.note(err); u.err != nil {
 		return nil
 	}
-	heard := make(chan wire.Type)
+	conn, heard := t.Conn, make(chan wire.Type)
 	go func() { // until the server closes
 		defer close(heard)
 		data := json.RawMessage("[" + orders(n) + "]")

@@ -1,16 +1,17 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"context"
+	"crypto/subtle"
 	"database/sql"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"time"
-
-	"github.com/coder/websocket"
 
 	"github.com/stepwell-run/stepwell/flows/page"
 )
@@ -48,13 +49,14 @@ func receiptRate(ctx context.Context, dir string) ([]line, error) {
 	}
 	tabs := make([]sender, sockets)
 	for i := range tabs {
-		tabs[i].conn = <-conns
+		tabs[i].tab = <-conns
+		tabs[i].answers = bufio.NewReaderSize(tabs[i].transport, 256)
 	}
 	var rates, peers []float64
 	var acked, stored int
 	for range 5 {
 		began := time.Now()
-		count, err := sendReceipts(ctx, tabs, time.Second)
+		count, err := sendReceipts(tabs, time.Second)
 		acked, rates = acked+count, append(rates, float64(count)/time.Since(began).Seconds())
 		peer, failed := load(1, time.Second, bare)
 		if peers = append(peers, peer.perSecond); err != nil || failed != nil {
@@ -73,15 +75,16 @@ func receiptRate(ctx context.Context, dir string) ([]line, error) {
 
 // sendReceipts goes round the tabs for a while, and returns once every receipt is acknowledged.
 // The tabs share the server's cores, so one goroutine plays them all.
-func sendReceipts(ctx context.Context, tabs []sender, length time.Duration) (acked int, err error) {
+func sendReceipts(tabs []sender, length time.Duration) (acked int, err error) {
+	var frame []byte
 	for began, more := time.Now(), true; more; {
 		more = time.Since(began) < length
 		for i := range tabs {
 			if tabs[i].id != "" {
-				acked, err = acked+1, tabs[i].awaitAck(ctx)
+				acked, err = acked+1, tabs[i].awaitAck()
 			}
 			if more && err == nil {
-				err = tabs[i].send(ctx)
+				frame, err = tabs[i].send(frame[:0])
 			}
 			if err != nil {
 				return 0, err
@@ -91,35 +94,50 @@ func sendReceipts(ctx context.Context, tabs []sender, length time.Duration) (ack
 	return acked, nil
 }
 
-// A sender is a tab with at most one receipt under way.
+// A sender is a tab with at most one receipt under way. It makes its own frames, as
+// a websocket library would take a tenth of the two cores.
 type sender struct {
-	conn  *websocket.Conn
-	id    string
-	frame bytes.Buffer
+	tab
+	answers *bufio.Reader
+	id      string
 }
 
-func (s *sender) send(ctx context.Context) error {
+const (
+	wholeText = 0x81 // the first byte of a text frame that is a whole message
+	masked    = 0x80
+	twoBytes  = 126 // as a length, says that the real one follows in 16 bits
+)
+
+var mask = bytes.Repeat([]byte{0x5e, 0xed, 0x0f, 0xf1}, 1024)
+
+func (s *sender) send(frame []byte) ([]byte, error) {
 	s.id = page.NewReceiptID(time.Now().UnixMilli())
-	s.frame.Reset()
+	frame = append(append(frame, wholeText, masked|twoBytes, 0, 0), mask[:4]...)
 	for _, part := range []string{`{"type":"receipt","id":"`, s.id, `","receipt":`, beforeID, s.id, afterID, `}`} {
-		s.frame.WriteString(part)
+		frame = append(frame, part...)
 	}
-	return s.conn.Write(ctx, websocket.MessageText, s.frame.Bytes())
+	binary.BigEndian.PutUint16(frame[2:], uint16(subtle.XORBytes(frame[8:], frame[8:], mask)))
+	_, err := s.transport.Write(frame)
+	return frame, err
 }
 
-func (s *sender) awaitAck(ctx context.Context) error {
-	for {
-		_, frame, err := s.conn.Reader(ctx)
-		if s.frame.Reset(); err == nil {
-			_, err = s.frame.ReadFrom(frame)
+// awaitAck passes over short frames about other things.
+func (s *sender) awaitAck() error {
+	for s.id != "" {
+		frame, err := s.answers.Peek(2)
+		if err == nil {
+			frame, err = s.answers.Peek(2 + int(frame[1]))
 		}
-		if err != nil || s.frame.String() == `{"type":"ack","ids":["`+s.id+`"]}` {
-			s.id = ""
+		if err != nil {
 			return err
-		} else if bytes.Contains(s.frame.Bytes(), []byte(s.id)) {
-			return fmt.Errorf("a receipt was answered with %s", &s.frame)
+		} else if string(frame[2:]) == `{"type":"ack","ids":["`+s.id+`"]}` {
+			s.id = ""
+		} else if frame[0] != wholeText || frame[1] >= twoBytes || bytes.Contains(frame, []byte(s.id)) {
+			return fmt.Errorf("a receipt was answered with %q", frame)
 		}
+		_, _ = s.answers.Discard(len(frame)) // they are buffered
 	}
+	return nil
 }
 
 func bareInserts(dir string) (func(int) error, error) {

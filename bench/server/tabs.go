@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
+	"net/http/httptrace"
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
@@ -19,11 +21,11 @@ func init() { rows["idle-tabs"] = idleTabs }
 const tabOrigin = "https://app.example.com"
 
 // connectTabs opens one tab for each of count users, with a catalogue of 20 actions.
-func (s client) connectTabs(ctx context.Context, count int) (chan *websocket.Conn, error) {
+func (s client) connectTabs(ctx context.Context, count int) (chan tab, error) {
 	if err := s.call(http.MethodPut, "/api/apps/shop", fmt.Sprintf(`{"origins": [%q]}`, tabOrigin), nil); err != nil {
 		return nil, err
 	}
-	tabs := make(chan *websocket.Conn, count)
+	tabs := make(chan tab, count)
 	return tabs, repeat(32, count, func(n int) error {
 		conn, err := s.connectTab(ctx, fmt.Sprint("user-", n), 20)
 		tabs <- conn
@@ -31,14 +33,21 @@ func (s client) connectTabs(ctx context.Context, count int) (chan *websocket.Con
 	})
 }
 
-func (s client) connectTab(ctx context.Context, user string, actions int) (*websocket.Conn, error) {
+// A tab is a websocket, and the connection under it.
+type tab struct {
+	*websocket.Conn
+	transport net.Conn
+}
+
+func (s client) connectTab(ctx context.Context, user string, actions int) (t tab, err error) {
 	var token auth.Issued
 	if err := s.call(http.MethodPost, "/api/apps/shop/page-tokens", fmt.Sprintf(`{"user": %q}`, user), &token); err != nil {
-		return nil, err
+		return t, err
 	}
-	conn, _, err := websocket.Dial(ctx, s.url+wire.Path, &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {tabOrigin}}})
-	if err != nil {
-		return nil, err
+	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { t.transport = got.Conn }})
+	conn, _, err := websocket.Dial(traced, s.url+wire.Path, &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {tabOrigin}}})
+	if t.Conn = conn; err != nil {
+		return t, err
 	}
 	for _, m := range []wire.Message{
 		{Type: wire.Hello, Protocol: wire.Protocol, App: "shop", Token: token.Secret, Tab: "tab"},
@@ -46,10 +55,10 @@ func (s client) connectTab(ctx context.Context, user string, actions int) (*webs
 		{Type: wire.Ping},
 	} {
 		if err := wsjson.Write(ctx, conn, m); err != nil {
-			return nil, err
+			return t, err
 		}
 	}
-	return conn, awaitFrame(ctx, conn, wire.Pong)
+	return t, awaitFrame(ctx, conn, wire.Pong)
 }
 
 func catalogueOf(actions int) *page.Catalogue {
@@ -88,7 +97,7 @@ func idleTabs(ctx context.Context, dir string) ([]line, error) {
 	after, err := s.megabytes()
 	if err == nil { // each must still be connected
 		err = repeat(32, count, func(int) error {
-			conn := <-tabs
+			conn := (<-tabs).Conn
 			return errors.Join(wsjson.Write(ctx, conn, wire.Message{Type: wire.Ping}), awaitFrame(ctx, conn, wire.Pong))
 		})
 	}
