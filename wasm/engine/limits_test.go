@@ -152,7 +152,7 @@ func TestLimitsOfAReceipt(t *testing.T) {
 			return limittest.ErrorIf(toJSON(got) != toJSON(value), strings.ReplaceAll(page.Text(got), "é", ""))
 		}
 		limittest.Refuses(t, "Receipts: A text", "(1 more character)", func(n int) error { return shown(limittest.Letters(n)) })
-		limittest.Refuses(t, "Receipts: A structure", "(1 more character)", func(n int) error { return shown(json.RawMessage(limittest.Pad(n, `["…"]`))) })
+		limittest.Refuses(t, "Receipts: A structure", "(1 more character)", func(n int) error { return shown([]string{strings.Repeat("é", n-len(`[""]`))}) })
 		limittest.Refuses(t, "Receipts: data", "left out", func(n int) error {
 			r := tab.withData(json.RawMessage(limittest.Pad(n, `"…"`))).execute("give", nil)
 			return cmp.Or(failure(r), limittest.ErrorIf(len(r.Data) != n, fmt.Sprint(r.Notes)))

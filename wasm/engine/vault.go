@@ -141,7 +141,7 @@ func (v *vault) value(value any) any {
 	case string:
 		return page.Clip(value, maxText)
 	case []any, map[string]any:
-		if text := page.Text(value); len(text) > maxValue {
+		if text := page.Text(value); page.Clip(text, maxValue) != text {
 			return page.Clip(text, maxValue)
 		}
 		return value
