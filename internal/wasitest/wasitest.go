@@ -57,3 +57,49 @@ func leb128(n, width int) string {
 	encoded[width-1] &^= 0x80
 	return string(encoded)
 }
+
+// Boasts returns modules of a few bytes, each of which declares a billion of something.
+func Boasts() map[string]string {
+	const elements, offset = 9, "\x41\x00\x0b"
+	billion := Number(1e9)
+	names := func(id byte, content string) string { return Section(custom, "\x04name"+Section(id, content)) }
+	modules := map[string]string{
+		"types":                         Section(types, billion),
+		"parameters":                    Section(types, "\x01\x60"+billion),
+		"results":                       Section(types, "\x01\x60\x00"+billion),
+		"parameters in a group":         Section(types, "\x01\x4e\x01\x60"+billion),
+		"imports":                       Section(imports, billion),
+		"letters of an import":          Section(imports, "\x01\x01a"+billion),
+		"functions":                     Section(functions, billion),
+		"functions after their section": Section(functions, "") + billion,
+		"table places":                  Section(tables, "\x01\x70\x00"+billion),
+		"letters of an export":          Section(exports, "\x01"+billion),
+		"elements":                      Section(elements, "\x01\x00"+offset+billion),
+		"computed elements":             Section(elements, "\x01\x05\x70"+billion),
+		"bodies":                        Section(code, billion),
+		"bytes of code":                 Section(code, "\x01"+billion+"\x00"),
+		"locals":                        Section(code, "\x01\x08\x01"+billion+"\x7f\x0b"),
+		"bytes of data":                 Section(data, "\x01\x00"+offset+billion),
+		"bytes of passive data":         Section(data, "\x01\x01"+billion),
+		"letters of a section's name":   Section(custom, billion),
+		"letters of its name":           names(0, billion),
+		"function names":                names(1, billion),
+		"local names":                   names(2, "\x01\x00"+billion),
+		"names behind other names":      names(0, "\x00\x01\x00"+billion),
+	}
+	for what, sections := range modules {
+		modules[what] = Header + sections
+	}
+	return modules
+}
+
+// WithLocals returns a command whose functions have so many locals in all.
+func WithLocals(n int) []byte {
+	var bodies string
+	count := 0
+	for ; n > 0; count, n = count+1, n-50_000 {
+		bodies += "\x08\x01" + Number(min(n, 50_000)) + "\x7f\x0b"
+	}
+	return []byte(Header + Section(types, "\x01\x60\x00\x00") + Section(functions, Number(count)+strings.Repeat("\x00", count)) +
+		Section(exports, "\x01\x06_start\x00\x00") + Section(code, Number(count)+bodies))
+}

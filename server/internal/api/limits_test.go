@@ -66,6 +66,7 @@ func TestLimitsOfWhatARequestHolds(t *testing.T) {
 		{"Tools: A WASI module", "PUT /api/tools/w", `{"type":"wasi","module":"@"}`, func(n int) string { return module(wasitest.Command{Size: n}) }, "larger than 32 MiB"},
 		{"Tools: A module's function table", "PUT /api/tools/w", `{"type":"wasi","module":"@"}`, func(n int) string { return module(wasitest.Command{Table: n}) }, "the limit is 1000000"},
 		{"Tools: Locals of one function", "PUT /api/tools/w", `{"type":"wasi","module":"@"}`, func(n int) string { return module(wasitest.Command{Locals: n}) }, "more than 50000 locals"},
+		{"Tools: Locals of one module", "PUT /api/tools/w", `{"type":"wasi","module":"@"}`, func(n int) string { return base64.StdEncoding.EncodeToString(wasitest.WithLocals(n)) }, "10000000 locals in all"},
 		{"Tools: Entries in one section of a module", "PUT /api/tools/w", `{"type":"wasi","module":"@"}`, func(n int) string { return module(wasitest.Command{Data: n}) }, "the limit is 1000000"},
 		{"Tools: A tool's memoryMB", "PUT /api/tools/w", `{"type":"wasi","memoryMB":@}`, strconv.Itoa, "1024"},
 	} {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -96,4 +97,20 @@ func TestLimitsOfACallsTime(t *testing.T) {
 		})
 		return int(first.Load())
 	})
+}
+
+func TestNoMemoryIsSetAsideForWhatAModuleOnlyDeclares(t *testing.T) {
+	b := newBench(t, nil)
+	allocated := func() uint64 {
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		return stats.TotalAlloc
+	}
+	for what, module := range wasitest.Boasts() {
+		before := allocated()
+		_, err := b.Put(t.Context(), "bad", tools.ToolChange{Spec: tools.Spec{Type: tools.TypeWASI}, Module: []byte(module)})
+		if took := allocated() - before; err == nil || took > 500<<20 {
+			t.Errorf("a billion %s took %d MiB, and gave %v", what, took>>20, err)
+		}
+	}
 }

@@ -2,85 +2,155 @@ package tools
 
 import (
 	"bytes"
-	"encoding/binary"
-	"errors"
 	"fmt"
 )
 
-// Limits on what a module declares, as in browsers. wazero sets memory aside for whatever
-// count it reads, and each instance gets its table outside its memory limit.
+// Limits on what a module declares. wazero sets memory aside for whatever count or length
+// it reads, and each instance gets its table outside its memory limit.
 const (
-	maxEntries = 1_000_000 // of one section, or of the function table
-	maxLocals  = 50_000    // of one function
+	maxEntries      = 1_000_000 // of one section, or of the function table
+	maxLocals       = 50_000    // of one function
+	maxModuleLocals = 10_000_000
 )
 
 // Numbers of the WebAssembly binary format.
 const (
-	header                      = "\x00asm\x01\x00\x00\x00"
-	customSection, tableSection = 0, 4
-	startSection, codeSection   = 8, 10
-	funcref                     = 0x70
+	header = "\x00asm\x01\x00\x00\x00"
+
+	customSection, typeSection, importSection, tableSection, exportSection = 0, 1, 2, 4, 7
+	startSection, elementSection, codeSection, dataSection                 = 8, 9, 10, 11
+
+	moduleName, functionNames, localNames = 0, 1, 2
+	functionType, funcref                 = 0x60, 0x70
 )
 
-// checkShape reads a module's counts before it is compiled. What is malformed it leaves to the compiler.
-func checkShape(module []byte) (err error) {
-	sections, _ := bytes.CutPrefix(module, []byte(header))
-	for rest := reader(sections); len(sections) < len(module) && len(rest) > 0 && err == nil; {
-		id := rest.number()
-		section := rest.sized()
-		switch count := section.number(); {
-		case id == customSection || id == startSection:
-		case count > maxEntries:
-			err = fmt.Errorf("has a section of %d entries, and the limit is %d", count, maxEntries)
-		case id == tableSection && count > 0:
-			err = checkTable(section)
-		case id == codeSection:
-			err = checkLocals(section)
+// checkShape reads every count and length in a module before it is compiled, and refuses
+// one that is over a limit or promises more than is there. The rest it leaves to the compiler.
+func checkShape(module []byte) error {
+	sections, isModule := bytes.CutPrefix(module, []byte(header))
+	r := &reader{rest: sections, tally: &tally{}}
+	for isModule && r.more() {
+		r.entries = 0
+		checkSection(r.byte(), r.sized())
+	}
+	return r.err
+}
+
+func checkSection(id byte, s *reader) {
+	switch id {
+	case customSection:
+		if string(s.sized().rest) == "name" {
+			checkNames(s)
+		}
+	case typeSection:
+		s.each(checkType)
+	case importSection:
+		s.each(checkImport)
+	case tableSection:
+		s.each(checkTable)
+	case exportSection:
+		s.each(func(r *reader) { r.sized(); r.byte(); r.skipNumber() })
+	case startSection:
+	case elementSection:
+		s.each(checkElements)
+	case codeSection:
+		s.each(func(r *reader) { checkLocals(r.sized()) })
+	case dataSection:
+		s.each(checkData)
+	default:
+		s.count()
+	}
+}
+
+func checkNames(s *reader) {
+	named := func(r *reader) { r.skipNumber(); r.sized() }
+	for s.more() {
+		id, part := s.byte(), s.sized()
+		switch id {
+		case moduleName:
+			part.sized()
+		case functionNames:
+			part.each(named)
+		case localNames:
+			part.each(func(r *reader) { r.skipNumber(); r.each(named) })
+		default:
+			continue
+		}
+		if part.more() { // wazero would read on from here
+			s.fail(errMalformed)
 		}
 	}
-	return err
 }
 
-// checkTable looks at the first table, since without reference types there is no other.
-func checkTable(table reader) error {
-	if table.number() != funcref {
-		return errors.New("has a table that needs reference types")
+func checkType(r *reader) {
+	if r.byte() != functionType {
+		r.fail(errReferences)
 	}
-	if _, entries := table.number(), table.number(); entries > maxEntries {
-		return fmt.Errorf("has a table of %d functions, and the limit is %d", entries, maxEntries)
-	}
-	return nil
+	r.each((*reader).valueType) // the parameters
+	r.each((*reader).valueType) // the results
 }
 
-func checkLocals(bodies reader) error {
-	for len(bodies) > 0 {
-		body, locals := bodies.sized(), uint64(0)
-		for groups := body.number(); groups > 0 && len(body) > 0; groups-- {
-			if locals += body.number(); locals > maxLocals {
-				return fmt.Errorf("has a function with more than %d locals, the limit", maxLocals)
-			}
-			body.number() // their type
+func checkImport(r *reader) {
+	if from, name := r.sized(), r.sized(); r.byte() != 0 {
+		r.fail(fmt.Errorf("imports %.100q from %.100q, which is no function, and only WASI preview 1 is provided", name.rest, from.rest))
+	}
+	r.skipNumber()
+}
+
+func checkTable(r *reader) {
+	if r.byte() != funcref {
+		r.fail(errReferences)
+	}
+	hasMaximum := r.byte()&1 != 0
+	if entries := r.number(); entries > maxEntries {
+		r.fail(fmt.Errorf("has a table of %d functions, and the limit is %d", entries, maxEntries))
+	}
+	if hasMaximum {
+		r.skipNumber()
+	}
+}
+
+// The flags of a segment of elements or data.
+const inactive, indexed, computed = 1, 2, 4
+
+// segment passes over where a segment goes, and returns its flags.
+func segment(r *reader) uint64 {
+	flags := r.number()
+	if flags&(inactive|indexed) == indexed {
+		r.skipNumber()
+	}
+	if flags&inactive == 0 {
+		r.constant()
+	}
+	return flags
+}
+
+func checkData(r *reader) {
+	segment(r)
+	r.sized()
+}
+
+func checkElements(r *reader) {
+	flags := segment(r)
+	if flags&(inactive|indexed) != 0 {
+		r.valueType()
+	}
+	if flags&computed != 0 {
+		r.each((*reader).constant)
+	} else {
+		r.each((*reader).skipNumber)
+	}
+}
+
+func checkLocals(body *reader) {
+	var locals uint64
+	for groups := body.number(); groups > 0 && body.err == nil; groups-- {
+		if locals += body.number(); locals > maxLocals {
+			body.fail(fmt.Errorf("has a function with more than %d locals, the limit", maxLocals))
 		}
+		body.valueType()
 	}
-	return nil
-}
-
-// A reader is what is left of a module or a part of it. It ends at anything that it cannot read.
-type reader []byte
-
-func (r *reader) number() uint64 {
-	value, n := binary.Uvarint(*r)
-	if n <= 0 {
-		n = len(*r)
+	if body.locals += locals; body.locals > maxModuleLocals {
+		body.fail(fmt.Errorf("has more than %d locals in all, the limit", maxModuleLocals))
 	}
-	*r = (*r)[n:]
-	return value
-}
-
-// sized reads a length, and that many bytes.
-func (r *reader) sized() (part reader) {
-	size := r.number()
-	size = min(size, uint64(len(*r)))
-	part, *r = (*r)[:size], (*r)[size:]
-	return part
 }
