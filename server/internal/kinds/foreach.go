@@ -3,6 +3,7 @@ package kinds
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"sync/atomic"
 
 	"github.com/stepwell-run/stepwell/flows"
@@ -21,8 +22,8 @@ type itemResult struct {
 }
 
 // forEach runs a child for each item, and lists the results in the items' order.
-func (w *walk) forEach(r *runs.Run, node *flows.Node) (json.RawMessage, error) {
-	items, err := list[json.RawMessage](w.variables, "items", "values", node.Items)
+func (w *walk) forEach(r *runs.Run, node *flows.Node, filled json.RawMessage) (json.RawMessage, error) {
+	items, err := list[json.RawMessage]("items", "values", filled)
 	if err != nil {
 		return nil, err
 	}
@@ -32,12 +33,12 @@ func (w *walk) forEach(r *runs.Run, node *flows.Node) (json.RawMessage, error) {
 	results, fromPage := make([]any, len(items)), w.trace() != nil && w.trace().TaintsItems(node)
 	var size atomic.Int64 // no more items start once their results cannot be stored
 	err = r.Parallel(len(items), cmp.Or(node.Concurrency, flows.DefaultConcurrency), func(r *runs.Run, i int) error {
-		output, err := w.item(r, node, whole(items[i], fromPage), i)
+		output, err := numberedChild(r, i, *node.Flow, func() (input, error) { return w.item(node, whole(items[i], fromPage), i) })
 		if size.Add(int64(len(output))) > runs.MaxValueBytes {
 			return runs.Fail(runs.CodeLimitExceeded, "the items' results are over the limit of %d MiB together; have the flow give less", runs.MaxValueBytes>>20)
 		}
 		switch {
-		case node.OnFailure != flows.ContinueOnFailure || runs.Interrupted(err):
+		case node.OnFailure != flows.ContinueOnFailure || runs.Interrupted(err) || errors.Is(err, runs.ErrCarriesTooMuch):
 			results[i] = output
 			return err
 		case err != nil:
@@ -54,15 +55,14 @@ func (w *walk) forEach(r *runs.Run, node *flows.Node) (json.RawMessage, error) {
 	return exact.Encode(results)
 }
 
-func (w *walk) item(r *runs.Run, node *flows.Node, item input, i int) (json.RawMessage, error) {
-	if node.Input != nil {
-		decoded, err := expr.Decode(item.plain)
-		if err != nil {
-			return nil, err
-		}
-		if item, err = w.fill(node, expr.Vars{"item": decoded, "index": int64(i)}); err != nil {
-			return nil, err
-		}
+// item makes the input of one item's child.
+func (w *walk) item(node *flows.Node, item input, i int) (input, error) {
+	if node.Input == nil {
+		return item, nil
 	}
-	return numberedChild(r, i, *node.Flow, item)
+	decoded, err := expr.Decode(item.plain)
+	if err != nil {
+		return input{}, err
+	}
+	return w.fill(node, expr.Vars{"item": decoded, "index": int64(i)})
 }

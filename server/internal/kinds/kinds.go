@@ -53,13 +53,13 @@ func composite(r *runs.Run) (any, error) {
 	if definition.Mode == flows.ModeConcurrent {
 		outputs := make([]json.RawMessage, len(definition.Flows))
 		return outputs, r.Parallel(len(outputs), 0, func(r *runs.Run, i int) (err error) {
-			outputs[i], err = numberedChild(r, i, definition.Flows[i], inputOf(r))
+			outputs[i], err = numberedChild(r, i, definition.Flows[i], inputOf(r).itself)
 			return err
 		})
 	}
 	in := inputOf(r)
 	for i, flow := range definition.Flows {
-		output, err := numberedChild(r, i, flow, in)
+		output, err := numberedChild(r, i, flow, in.itself)
 		if err != nil {
 			return nil, err
 		}
@@ -68,6 +68,12 @@ func composite(r *runs.Run) (any, error) {
 	return in.plain, nil
 }
 
-func numberedChild(r *runs.Run, i int, flow flows.FlowRef, in input) (json.RawMessage, error) {
-	return in.child(r, runs.Step{Key: strconv.Itoa(i), Kind: "flow", Name: flow.FlowID}, flow)
+func numberedChild(r *runs.Run, i int, flow flows.FlowRef, fill func() (input, error)) (json.RawMessage, error) {
+	step := runs.Step{Key: strconv.Itoa(i), Kind: "flow", Name: flow.FlowID}
+	in, release, err := runs.Carry(r, step.Key, fill)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	return in.child(r, step, flow)
 }

@@ -18,6 +18,11 @@ type input struct {
 
 func inputOf(r *runs.Run) input { return input{r.Input(), r.Marked()} }
 
+// Size is for [runs.Carry].
+func (in input) Size() int { return len(in.plain) + len(in.marked) }
+
+func (in input) itself() (input, error) { return in, nil }
+
 func (in input) forModel() json.RawMessage {
 	if in.marked != nil {
 		return in.marked

@@ -11,31 +11,47 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 )
 
-// step is how the timeline shows a node.
-func (w *walk) step(node *flows.Node) runs.Step {
+// stepOf is how the timeline shows a node.
+func stepOf(node *flows.Node, in input) runs.Step {
 	step := runs.Step{Key: node.ID, Kind: string(node.Type), Name: cmp.Or(node.Agent, node.Tool, node.Action)}
 	if node.Flow != nil {
 		step.Name = node.Flow.FlowID
 	}
 	if node.Type == flows.NodeAgent && node.Input != nil {
-		step.Input, _ = w.value("input", node.Input) // perform reports the error
+		step.Input = in.plain
 	}
 	return step
 }
 
-// perform does one attempt of a node, in the node's scope.
-func (w *walk) perform(r *runs.Run, node *flows.Node) (json.RawMessage, error) {
+// input makes what a node hands on, and holds for as long as it works or waits.
+func (w *walk) input(r *runs.Run, node *flows.Node) (in input, err error) {
 	switch node.Type {
 	case flows.NodeAgent, flows.NodeFlow:
-		return w.delegate(r, node)
-	case flows.NodeTool:
-		args, err := w.args(node)
-		if err != nil {
-			return nil, err
+		if node.Input == nil {
+			return inputOf(r), nil
 		}
-		return w.Tool(r, node.Tool, args)
+		return w.fill(node, nil)
+	case flows.NodeTool, flows.NodePage:
+		if in.plain = json.RawMessage(`{}`); node.Args != nil {
+			in.plain, err = w.value("args", node.Args)
+		}
+	case flows.NodeForEach:
+		in.plain, err = w.value("items", node.Items)
+	}
+	return in, err
+}
+
+// perform does one attempt of a node, in the node's scope.
+func (w *walk) perform(r *runs.Run, node *flows.Node, in input) (json.RawMessage, error) {
+	switch node.Type {
+	case flows.NodeAgent:
+		return w.Agent(r, flows.AgentTarget(node.Agent), in.forModel())
+	case flows.NodeFlow:
+		return in.child(r, runs.Step{Key: "run"}, *node.Flow)
+	case flows.NodeTool:
+		return w.Tool(r, node.Tool, in.plain)
 	case flows.NodePage:
-		return w.pageNode(r, node)
+		return w.pageNode(r, node, in.plain)
 	case flows.NodeTransform:
 		return w.value("value", node.Value)
 	case flows.NodeHuman:
@@ -43,7 +59,7 @@ func (w *walk) perform(r *runs.Run, node *flows.Node) (json.RawMessage, error) {
 	case flows.NodeWait:
 		return nil, w.wait(r, node)
 	case flows.NodeForEach:
-		return w.forEach(r, node)
+		return w.forEach(r, node, in.plain)
 	case flows.NodeFail:
 		message, err := w.text("message", node.Message)
 		return nil, cmp.Or[error](err, runs.Fail(cmp.Or(node.Code, "FAILED"), "%s", message))
@@ -51,30 +67,9 @@ func (w *walk) perform(r *runs.Run, node *flows.Node) (json.RawMessage, error) {
 	return nil, runs.Fail("UNSUPPORTED", "this server cannot run nodes of type %q", node.Type)
 }
 
-func (w *walk) delegate(r *runs.Run, node *flows.Node) (_ json.RawMessage, err error) {
-	in := inputOf(r)
-	if node.Input != nil {
-		if in, err = w.fill(node, nil); err != nil {
-			return nil, err
-		}
-	}
-	if node.Type == flows.NodeFlow {
-		return in.child(r, runs.Step{Key: "run"}, *node.Flow)
-	}
-	return w.Agent(r, flows.AgentTarget(node.Agent), in.forModel())
-}
-
-func (w *walk) args(node *flows.Node) (json.RawMessage, error) {
-	if node.Args == nil {
-		return json.RawMessage(`{}`), nil
-	}
-	return w.value("args", node.Args)
-}
-
-func (w *walk) pageNode(r *runs.Run, node *flows.Node) (json.RawMessage, error) {
-	action, badAction := w.text("action", node.Action)
-	args, badArgs := w.args(node)
-	if err := cmp.Or(badAction, badArgs); err != nil {
+func (w *walk) pageNode(r *runs.Run, node *flows.Node, args json.RawMessage) (json.RawMessage, error) {
+	action, err := w.text("action", node.Action)
+	if err != nil {
 		return nil, err
 	}
 	receipt, err := w.Pages.Complete(r, pagestep.Call{Action: action, Args: args, App: node.App, ExpiresIn: node.ExpiresIn.Or(0)})
@@ -86,8 +81,8 @@ func (w *walk) pageNode(r *runs.Run, node *flows.Node) (json.RawMessage, error) 
 
 func (w *walk) human(r *runs.Run, node *flows.Node) (json.RawMessage, error) {
 	prompt, badPrompt := w.text("prompt", node.Prompt)
-	options, badOptions := list[string](w.variables, "options", "strings", node.Options)
-	assignees, badAssignees := list[string](w.variables, "assignees", "strings", node.Assignees)
+	options, badOptions := w.strings("options", node.Options)
+	assignees, badAssignees := w.strings("assignees", node.Assignees)
 	if err := cmp.Or(badPrompt, badOptions, badAssignees); err != nil {
 		return nil, err
 	}

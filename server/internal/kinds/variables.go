@@ -52,12 +52,16 @@ func (v *variables) text(field, template string) (string, error) {
 	return text, expressionFailed(field, err)
 }
 
-// list fills a template that must give a list, or nothing if it is absent.
-func list[T any](v *variables, field, of string, template json.RawMessage) (items []T, err error) {
+// strings fills a template that must give a list of them, or nothing if it is absent.
+func (v *variables) strings(field string, template json.RawMessage) ([]string, error) {
 	value, err := v.value(field, template)
 	if err != nil || value == nil {
 		return nil, err
 	}
+	return list[string](field, "strings", value)
+}
+
+func list[T any](field, of string, value json.RawMessage) (items []T, _ error) {
 	if json.Unmarshal(value, &items) != nil || items == nil {
 		return nil, runs.Fail(expr.FailureCode, "%s: must be a list of %s, and is %.200s", field, of, value)
 	}

@@ -71,7 +71,14 @@ func (w *walk) visit(r *runs.Run, at *vertex) ([]*vertex, error) {
 		defer func() { <-w.computing }()
 	}
 	policy := runs.Policy{Retry: node.Retry, Timeout: node.Timeout.Or(0)}
-	output, err := runs.Try(r, w.step(node), policy, func(r *runs.Run) (json.RawMessage, error) { return w.perform(r, node) })
+	in, release, badInput := runs.Carry(r, node.ID, func() (input, error) { return w.input(r, node) })
+	output, err := runs.Try(r, stepOf(node, in), policy, func(r *runs.Run) (json.RawMessage, error) {
+		if badInput != nil {
+			return nil, badInput
+		}
+		return w.perform(r, node, in)
+	})
+	release()
 	if runs.Interrupted(err) {
 		return nil, err
 	}

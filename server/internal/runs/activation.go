@@ -27,6 +27,7 @@ type activation struct {
 	worked     time.Duration // before this activation
 	began      time.Time
 	created    []Event // its whole history, if it is new
+	load       load    // of a root
 
 	ctx    context.Context
 	abort  context.CancelCauseFunc
