@@ -16,11 +16,12 @@ import (
 )
 
 const (
-	helloTimeout  = 30 * time.Second
-	silenceLimit  = 5 * time.Minute // a hidden tab pings only once a minute
-	maxHelloBytes = 64 << 10
-	maxTabID      = 128
-	maxUserTabs   = 10_000
+	helloTimeout          = 30 * time.Second
+	silenceLimit          = 5 * time.Minute // a hidden tab pings only once a minute
+	maxHelloBytes         = 64 << 10
+	maxTabID              = 128
+	maxUserTabs           = 10_000
+	maxUserCatalogueBytes = 32 << 20
 	// Past this many bytes of receipts waiting for the disk, the tab's frames wait too.
 	maxUnstoredBytes = 256 << 10
 )
@@ -42,7 +43,7 @@ func (s *socket) converse() error {
 		if err == nil {
 			err = s.handle(frame)
 		}
-		if err != nil {
+		if s.frameDone(); err != nil {
 			return err
 		}
 	}
@@ -163,17 +164,26 @@ func (s *socket) handle(frame []byte) error {
 		s.moveTo(m.Place)
 		s.hub.announce(presence{Tab: s.tab})
 	case wire.Catalogue:
-		if m.Catalogue == nil {
-			return fault.New(fault.Malformed, "a catalogue frame has no catalogue")
-		}
-		s.hub.config.Observer.Declared(s.tab.App, *m.Catalogue)
-		s.hub.announce(presence{Tab: s.tab, Catalogue: encode(m.Catalogue)})
-		b.Publish(offersTopic, encode(s.tab.Subject))
+		return s.declare(m.Catalogue)
 	case wire.Progress, wire.Result:
 		b.Publish(fromTab(s.tab.Connection), frame)
 	default:
 		return fault.New(fault.Malformed, "a frame of type %q is not expected", m.Type)
 	}
+	return nil
+}
+
+func (s *socket) declare(catalogue *page.Catalogue) error {
+	if catalogue == nil {
+		return fault.New(fault.Malformed, "a catalogue frame has no catalogue")
+	}
+	text := encode(catalogue)
+	if s.hub.directory.broughtWith(s.tab, text) > maxUserCatalogueBytes {
+		return fault.New(fault.Overloaded, "the catalogues of the user's tabs are over the limit of %d MiB together; close some", maxUserCatalogueBytes>>20)
+	}
+	s.hub.config.Observer.Declared(s.tab.App, *catalogue)
+	s.hub.announce(presence{Tab: s.tab, Catalogue: text})
+	s.hub.config.Bus.Publish(offersTopic, encode(s.tab.Subject))
 	return nil
 }
 

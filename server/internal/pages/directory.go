@@ -43,6 +43,7 @@ type directory struct {
 	mu         sync.RWMutex
 	tabs       map[auth.Subject]map[string]*entry
 	catalogues map[string]*sharedCatalogue // by their JSON
+	brought    map[auth.Subject]int        // the size of those that each user was the first to declare
 }
 
 type entry struct {
@@ -55,6 +56,7 @@ type sharedCatalogue struct {
 	text  string
 	value page.Catalogue
 	users int
+	first auth.Subject
 }
 
 func (d *directory) apply(p presence) {
@@ -85,17 +87,18 @@ func (d *directory) update(p presence) {
 		}
 	case p.Catalogue != nil:
 		d.release(e.catalogue)
-		e.catalogue = d.share(p.Catalogue)
+		e.catalogue = d.share(user, p.Catalogue)
 		e.tab.Catalogue = e.catalogue.value
 	default:
 		e.tab.Place, e.tab.FocusedAt = p.Tab.Place, p.Tab.FocusedAt
 	}
 }
 
-func (d *directory) share(text json.RawMessage) *sharedCatalogue {
+func (d *directory) share(user auth.Subject, text json.RawMessage) *sharedCatalogue {
 	c := d.catalogues[string(text)]
 	if c == nil {
-		c = &sharedCatalogue{text: string(text)}
+		c = &sharedCatalogue{text: string(text), first: user}
+		d.brought[user] += len(text)
 		_ = json.Unmarshal(text, &c.value) // it was encoded from this type
 		d.catalogues[c.text] = c
 	}
@@ -109,7 +112,25 @@ func (d *directory) release(c *sharedCatalogue) {
 	}
 	if c.users--; c.users == 0 {
 		delete(d.catalogues, c.text)
+		if d.brought[c.first] -= len(c.text); d.brought[c.first] == 0 {
+			delete(d.brought, c.first)
+		}
 	}
+}
+
+// broughtWith returns how much the tab's user would have brought once the tab had this
+// catalogue, or 0 if it is here already and so costs nothing.
+func (d *directory) broughtWith(tab Tab, text json.RawMessage) int {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	if d.catalogues[string(text)] != nil {
+		return 0
+	}
+	total := d.brought[tab.Subject] + len(text)
+	if e := d.tabs[tab.Subject][tab.ID]; e != nil && e.catalogue != nil && e.catalogue.users == 1 && e.catalogue.first == tab.Subject {
+		total -= len(e.catalogue.text)
+	}
+	return total
 }
 
 func (d *directory) get(user auth.Subject, id string) (Tab, bool) {

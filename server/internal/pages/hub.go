@@ -55,6 +55,7 @@ type Observer interface {
 type Hub struct {
 	config      Config
 	directory   directory
+	lanes       lanes
 	flowPushes  pump[flowPush]
 	appChanges  pump[string]
 	rollCalls   pump[struct{}]
@@ -74,6 +75,7 @@ type Hub struct {
 func NewHub(config Config) *Hub {
 	h := &Hub{config: config, sockets: map[*socket]string{}}
 	h.directory.tabs, h.directory.catalogues = map[auth.Subject]map[string]*entry{}, map[string]*sharedCatalogue{}
+	h.directory.brought, h.lanes.users = map[auth.Subject]int{}, map[auth.Subject]*lane{}
 	h.ctx, h.cutOff = context.WithCancel(context.Background())
 	h.flowPushes.handle, h.appChanges.handle = h.pushFlows, h.recheckOrigins
 	h.unsubscribe = []func(){

@@ -1,9 +1,13 @@
 package pages_test
 
 import (
+	"cmp"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -113,4 +117,63 @@ func TestAUserHasOnlySoManyTabs(t *testing.T) {
 	if err := connect(0); err != nil {
 		t.Errorf("a tab that replaces its own socket was refused: %v", err)
 	}
+}
+
+func TestAUsersTabsDeclareOnlySoMuch(t *testing.T) {
+	s, _ := shop(t)
+	const tabs = 16
+	declare := func(user string, id, size int, desc string) error {
+		catalogue := page.Catalogue{Tools: []page.Tool{{ID: "a", Label: limittest.Pad(size, desc+"…")}}}
+		tab := tabtest.Connect(t, s.URL, "shop", s.PageToken("shop", user), strconv.Itoa(id))
+		return tab.Try(page.Text(wire.Message{Type: wire.Catalogue, Catalogue: &catalogue}))
+	}
+	var full string
+	limittest.RefusesNear(t, "Socket: Catalogues of one user's tabs", "32 MiB together", func(n int) (err error) {
+		full = strconv.Itoa(n)
+		for id := range tabs {
+			err = cmp.Or(err, declare(full, id, n/tabs, fmt.Sprint(n, "-", id)))
+		}
+		return err
+	})
+	n, _ := strconv.Atoi(full)
+	for what, err := range map[string]error{
+		"a catalogue that the server has":   declare(full, tabs, n/tabs, full+"-1"),
+		"one that takes another's place":    declare(full, 0, n/tabs, "new"),
+		"the catalogue of a different user": declare("bo", 0, n/tabs, "bo"),
+	} {
+		if err != nil {
+			t.Errorf("%s was refused: %v", what, err)
+		}
+	}
+}
+
+func TestOnlySoManyOfAUsersBulkyFramesAreReadAtOnce(t *testing.T) {
+	limittest.Keeps(t, "Socket: One user's frames of over 64 KiB at once", func(n int) (atOnce int) {
+		synctest.Test(t, func(t *testing.T) {
+			s, token := inMemory(t)
+			var read atomic.Int64
+			var tabs sync.WaitGroup
+			begin := func(token string, id int) {
+				tab := tabtest.DialWith(s.Client, tabtest.Origin)
+				tab.Send(tabtest.Hello("shop", token, strconv.Itoa(id)))
+				tab.Await(wire.Flows)
+				tabs.Go(func() {
+					frame, _ := tab.Conn.Writer(t.Context(), websocket.MessageText)
+					_, _ = io.WriteString(frame, limittest.Spaced(256<<10, `{"type":"ping"}`))
+					read.Add(1)
+					time.Sleep(time.Second)
+					_ = frame.Close()
+					tab.Await(wire.Pong)
+				})
+			}
+			for id := range n {
+				begin(token, id)
+			}
+			begin(s.PageToken("shop", "bo"), 0)
+			synctest.Wait()
+			atOnce = int(read.Load()) - 1
+			tabs.Wait()
+		})
+		return atOnce
+	})
 }

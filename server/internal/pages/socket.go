@@ -2,11 +2,9 @@ package pages
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"strings"
@@ -32,10 +30,11 @@ const (
 // socket is one connection. Its reading goroutine owns it, and waits for the
 // short-lived ones that write, store and close.
 type socket struct {
-	hub    *Hub
-	conn   *websocket.Conn
-	origin string
-	tab    Tab // only the reading goroutine changes it
+	hub       *Hub
+	conn      *websocket.Conn
+	origin    string
+	tab       Tab    // only the reading goroutine changes it
+	leaveLane func() // set while it has a bulky frame
 
 	// Each timer closes the transport. A context on every frame would cost more.
 	transport      net.Conn
@@ -104,7 +103,7 @@ func (s *socket) read(limit int, patience time.Duration) (frame []byte, err erro
 	s.silence.Reset(patience)
 	kind, reader, err := s.conn.Reader(context.Background())
 	if err == nil {
-		frame, err = readFrame(io.LimitReader(reader, int64(limit)+1))
+		frame, err = s.readFrame(reader, limit)
 	}
 	switch {
 	case err != nil || s.closing.Load():
@@ -127,17 +126,6 @@ func decode(frame []byte) (m wire.Message, err error) {
 		return m, fault.New(fault.Malformed, "a frame is not a JSON message: %v", err)
 	}
 	return m, nil
-}
-
-var frameBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-// readFrame is io.ReadAll with one allocation.
-func readFrame(r io.Reader) ([]byte, error) {
-	buffer := frameBuffers.Get().(*bytes.Buffer)
-	defer frameBuffers.Put(buffer)
-	buffer.Reset()
-	_, err := buffer.ReadFrom(r)
-	return bytes.Clone(buffer.Bytes()), err
 }
 
 // send queues a frame, and never blocks.
