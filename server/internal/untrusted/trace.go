@@ -21,13 +21,19 @@ type Trace struct {
 	trusted     map[string]bool
 
 	mu    sync.Mutex
-	known map[string]bool // by node
+	known map[source]bool
+}
+
+// A source is a node's result, or only the answer that a person gave to it.
+type source struct {
+	node   string
+	answer bool
 }
 
 // NewTrace takes a run's input as it is and, if any of it is, as it is marked. It returns
 // nil if the run can meet no page's words at all.
 func NewTrace(snapshot *flows.Snapshot, workflow *flows.Definition, input, marked json.RawMessage) *Trace {
-	t := &Trace{snapshot: snapshot, nodes: map[string]*flows.Node{}, trusted: map[string]bool{}, known: map[string]bool{}}
+	t := &Trace{snapshot: snapshot, nodes: map[string]*flows.Node{}, trusted: map[string]bool{}, known: map[source]bool{}}
 	if marked != nil {
 		var plain, shown map[string]json.RawMessage
 		_, _ = json.Unmarshal(input, &plain), json.Unmarshal(marked, &shown) // a value that is no object has no fields to trust
@@ -75,16 +81,18 @@ func (t *Trace) anyRead(node *flows.Node, reads [][]string) bool {
 // result reports whether some fields of a node's result can hold a page's words.
 // Whatever a node reads may come out of it, except that an answer is the person's own.
 func (t *Trace) result(node *flows.Node, fields []string) bool {
-	if node.Type == flows.NodeHuman && len(fields) > 0 && fields[0] == "output" {
-		return t.anyRead(node, expr.ValueReads(node.Options))
-	}
-	tainted, ok := t.known[node.ID]
-	if !ok {
+	from := source{node.ID, node.Type == flows.NodeHuman && len(fields) > 0 && fields[0] == "output"}
+	tainted, known := t.known[from]
+	switch {
+	case known:
+	case from.answer:
+		tainted = t.anyRead(node, expr.ValueReads(node.Options))
+	default:
 		takesInput := node.Input == nil && (node.Type == flows.NodeAgent || node.Type == flows.NodeFlow)
 		tainted = node.Type == flows.NodePage || takesInput && t.markedInput ||
 			Reaches(t.snapshot, (&flows.Definition{Nodes: []flows.Node{*node}}).Uses()...) || t.anyRead(node, readsOf(node))
-		t.known[node.ID] = tainted
 	}
+	t.known[from] = tainted
 	return tainted
 }
 
