@@ -2,7 +2,9 @@ package templates
 
 import (
 	"fmt"
+	"strings"
 
+	"github.com/a-h/templ"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
@@ -47,3 +49,8 @@ var english = message.NewPrinter(language.English)
 
 // figure spells a count with separators between its thousands.
 func figure(n int64) string { return english.Sprint(n) }
+
+// sentence is the class that gives a text its capital, unless it begins by quoting what someone typed.
+func sentence(text string) templ.KeyValue[string, bool] {
+	return templ.KV("sentence", !strings.HasPrefix(text, `"`))
+}

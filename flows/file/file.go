@@ -150,7 +150,11 @@ func syntaxError(name string, text []byte, err error) Problems {
 	if start := bad.ContextMark.Line; bad.ContextMsg != "" && start > 0 && start != at.Line {
 		message += fmt.Sprintf(" %s from line %d", bad.ContextMsg, start)
 	}
-	return refuse(at, "is not valid YAML: %s%s", message, cmp.Or(advice(lineOf(text, at.Line), bad.Message), advice(lineOf(text, bad.ContextMark.Line), "")))
+	line := lineOf(text, at.Line)
+	if above := lineOf(text, at.Line-1); strings.Contains(above, ":\u00a0") { // it was read as text that goes on here
+		at.Line, at.Column, line = at.Line-1, 1, above
+	}
+	return refuse(at, "is not valid YAML: %s%s", message, cmp.Or(advice(line, bad.Message), advice(lineOf(text, bad.ContextMark.Line), "")))
 }
 
 // advice gives the fix for the slips that are commonest in flow files.

@@ -91,6 +91,7 @@ func refused(t *testing.T, name, text string, want ...string) {
 
 func TestSlipsGetTheirPlaceAndFix(t *testing.T) {
 	for _, c := range [][]string{
+		{"a:\u00a01\nb: 2\n", "f:1:1:", "no-break space"},
 		{"a:\n\tb: 1\n", "f:2:1:", "indent with spaces"},
 		{"a: 1\nb: Note: hi\n", "f:2:8:", "put quotes around"},
 		{"a: {b: ${input.x}}\n", "f:1:9:", "put the whole value in quotes"},

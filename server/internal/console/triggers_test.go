@@ -23,3 +23,9 @@ func TestATriggersFormShowsAndSavesEachOfItsFields(t *testing.T) {
 	v.submit("/triggers/hook", "flow.flowId", "tick", "paused", "true")
 	agenttest.Equal(t, lab.Get("/api/triggers/hook").Field("[type,paused]").Raw, `["webhook",true]`)
 }
+
+func TestAProblemQuotesWhatWasTypedAsItIs(t *testing.T) {
+	_, v := authoringServer(t)
+	refused := v.submit("/new/webhook", "name", "all", "url", "https://a.example", "events", "run.fail", "secret", "short").Want(http.StatusUnprocessableEntity)
+	agenttest.Holds(t, string(refused.Body), `class="problem">&#34;run.fail&#34;`, `class="problem sentence">must be 24`)
+}
