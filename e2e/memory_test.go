@@ -1,14 +1,18 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/coder/websocket"
 
@@ -81,18 +85,37 @@ func TestCrowdedAndDeepRequestsAreRefusedUnderAMemoryCap(t *testing.T) {
 		c.withstands(r.what, r.says, func() error { return c.send(r.request, r.body, mcpHeaders...) })
 	}
 
-	const typeSection, importSection, functionSection, codeSection = 1, 2, 3, 10
-	for what, module := range map[string]string{
-		"a billion types":        wasitest.Header + wasitest.Section(typeSection, wasitest.Number(1e9)),
-		"a billion imports":      wasitest.Header + wasitest.Section(importSection, wasitest.Number(1e9)),
-		"a billion functions":    wasitest.Header + wasitest.Section(functionSection, wasitest.Number(1e9)),
-		"a billion bodies":       wasitest.Header + wasitest.Section(codeSection, wasitest.Number(1e9)),
-		"a billion locals":       string(wasitest.Command{Locals: 1e9}.Bytes()),
-		"a billion table places": string(wasitest.Command{Table: 1e9}.Bytes()),
-	} {
-		c.withstands("a module with "+what, "422", func() error {
+	for what, module := range wasitest.Boasts() {
+		c.withstands("a module with a billion "+what, "422", func() error {
 			return c.send("PUT /api/tools/w", map[string]any{"type": "wasi", "module": []byte(module)})
 		})
+	}
+}
+
+const chain, sideBySide, copied = `{"from":"n%d","to":"n%d"}`, `{"from":"n0","to":"n%[2]d"}`, `"type":"transform","value":"${input}"`
+
+// many is a workflow of as many nodes as may be. All but the first have these fields.
+func many(edge, node string) string {
+	edges := make([]string, 1999)
+	for i := range edges {
+		edges[i] = fmt.Sprintf(edge, i, i+1)
+	}
+	return `{"flowKind":"workflow","entry":"n0","edges":[` + strings.Join(edges, ",") + `],
+		"nodes":[` + strings.Replace(limittest.List(2000, `{"id":"n#",`+node+`}`), node, copied, 1) + `]}`
+}
+
+func TestWideFlowsOfLargeInputsAreStoppedUnderAMemoryCap(t *testing.T) {
+	c := startCapped(t)
+	c.Put("/api/tools/nap", map[string]any{"type": "wasi", "idempotent": true, "module": wasitest.Command{Sleep: 10 * time.Millisecond}.Bytes()})
+	c.Flow("nap", oneNode(`"type":"wait","duration":"1h"`))
+	c.Flow("naps", `{"flowKind":"composite","mode":"concurrent","flows":[`+limittest.List(100, `{"flowId":"nap"}`)+`]}`)
+	for name, definition := range map[string]string{
+		"tools":         many(sideBySide, `"type":"tool","tool":"nap","args":{"text":"${input}"}`),
+		"grandchildren": many(sideBySide, `"type":"flow","flow":{"flowId":"naps"}`),
+		"items":         oneNode(`"type":"forEach","items":"${lists.range(2000)}","input":"${input}","onFailure":"continue","flow":{"flowId":"nap"}`),
+	} {
+		c.Flow(name, definition)
+		c.withstands("2,000 "+name+" at once", "LIMIT_EXCEEDED", func() error { return c.run(name, limittest.Pad(mebibyte, `"…"`)) })
 	}
 }
 
@@ -101,14 +124,6 @@ func TestRunawayFlowsAreStoppedUnderAMemoryCap(t *testing.T) {
 	computes := func(expression string) string { return oneNode(`"type":"transform","value":"${` + expression + `}"`) }
 	takes := func(schema string) string {
 		return strings.Replace(computes("1"), "{", `{"inputSchema":`+schema+",", 1)
-	}
-	copies := func(edge string) string {
-		edges := make([]string, 1999)
-		for i := range edges {
-			edges[i] = fmt.Sprintf(edge, i, i+1)
-		}
-		return `{"flowKind":"workflow","entry":"n0","edges":[` + strings.Join(edges, ",") + `],
-			"nodes":[` + limittest.List(2000, `{"id":"n#","type":"transform","value":"${input}"}`) + `]}`
 	}
 	doubling := `"d0":{"type":"string"}`
 	for i := range 40 {
@@ -129,8 +144,8 @@ func TestRunawayFlowsAreStoppedUnderAMemoryCap(t *testing.T) {
 		{"a crowded schema", takes(crowded(256<<10, `{"allOf":[…]}`, `{"type":"null"}`)), "1", "422"},
 		{"a schema that doubles", takes(`{"$ref":"#/$defs/d40","$defs":{` + doubling + `}}`), "1", "422"},
 		{"items with large results", oneNode(`"type":"forEach","items":"${lists.range(1000)}","input":"${input}","flow":{"flowId":"echo"}`), text, "LIMIT_EXCEEDED"},
-		{"a chain of large results", copies(`{"from":"n%d","to":"n%d"}`), text, "LIMIT_EXCEEDED"},
-		{"large results side by side", copies(`{"from":"n0","to":"n%[2]d"}`), text, "LIMIT_EXCEEDED"},
+		{"a chain of large results", many(chain, copied), text, "LIMIT_EXCEEDED"},
+		{"large results side by side", many(sideBySide, copied), text, "LIMIT_EXCEEDED"},
 		{"a module just over its memory", oneNode(`"type":"tool","tool":"small"`), "1", "TOOL_LIMIT"},
 		{"a module far over its memory", oneNode(`"type":"tool","tool":"large"`), "1", "TOOL_LIMIT"},
 	} {
@@ -171,6 +186,20 @@ func TestLargeFramesAreRefusedUnderAMemoryCap(t *testing.T) {
 	} {
 		c.withstands(f.what, f.says, func() error { return connect().Try(f.frame) })
 	}
+	c.withstands("many tabs at once, each with a large catalogue of its own", "1013", func() error {
+		tabs, refusals, label := make([]*tabtest.Tab, 50), make([]error, 50), strings.Repeat("x", roomy)
+		for i := range tabs {
+			tabs[i] = tabtest.Connect(t, c.URL, "shop", token, strconv.Itoa(i))
+		}
+		var sending sync.WaitGroup
+		for i, tab := range tabs {
+			sending.Go(func() {
+				refusals[i] = tab.Try(fmt.Sprintf(`{"type":"catalogue","catalogue":{"tools":[{"id":"a%d","label":"%s"}]}}`, i, label))
+			})
+		}
+		sending.Wait()
+		return errors.Join(refusals...)
+	})
 }
 
 func TestLargeAnswersAreRefusedUnderAMemoryCap(t *testing.T) {

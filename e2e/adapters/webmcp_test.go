@@ -17,6 +17,7 @@ import (
 	"github.com/stepwell-run/stepwell/e2e/internal/site"
 	"github.com/stepwell-run/stepwell/flows/page"
 	"github.com/stepwell-run/stepwell/internal/apitest"
+	"github.com/stepwell-run/stepwell/internal/limittest"
 )
 
 // agent is Chromium's own WebMCP client, driven from outside the page.
@@ -170,6 +171,23 @@ func TestBrowsersAgentMeetsTheSameRules(t *testing.T) {
 
 	a.Run("sw.close()")
 	a.awaitList("")
+}
+
+func TestBrowserTakesOnlySoLongAName(t *testing.T) {
+	a := openWithAgent(t, site.New(t).Page("/", "", `
+		import { createStepwell } from "/stepwell.js";
+		window.refusals = [];
+		console.error = (text) => refusals.push(text);
+		window.sw = createStepwell();`))
+	limittest.Refuses(t, "Page: The name of a WebMCP tool", "WebMCP refused the tool", func(n int) error {
+		name, refusal := limittest.Pad(n, "…"), ""
+		a.Run(`void sw.action({ id: "` + name + `", run() {} })`)
+		apitest.Eventually(t, "the tool is listed or refused", func() bool {
+			refusal = browser.Eval[string](a.Tab, "refusals.join()")
+			return refusal != "" || a.listed()[name] != nil
+		})
+		return limittest.ErrorIf(refusal != "", refusal)
+	})
 }
 
 func TestWebMCPCanBeTurnedOff(t *testing.T) {

@@ -54,6 +54,10 @@ func TestLimitsOfAMessageAndAConversation(t *testing.T) {
 		return limittest.ErrorIf(heard("earlier") != 8, "a message was left out")
 	})
 	limittest.Refuses(t, "Assistant: One message", "16000", func(n int) error { return s.send(strconv.Itoa(n), limittest.Letters(n)).Err() })
+	limittest.Refuses(t, "Assistant: A conversation's id", "{1,64}", func(n int) error {
+		s.newUser()
+		return s.send(limittest.Pad(n, "…"), "Hello").Err()
+	})
 	limittest.Refuses(t, "Assistant: The request that sends it", "256 KiB", func(n int) error {
 		return s.ada.Do(http.MethodPost, conversations+"/spaced/messages", limittest.Spaced(n, `{"text":"Hello"}`)).Err()
 	})

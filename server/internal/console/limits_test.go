@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -70,4 +71,31 @@ func TestATimelineTakesInOnlySoMuchOfItsChildren(t *testing.T) {
 	}
 	limittest.Refuses(t, "Console: Child runs in a timeline", "1 more child run", func(n int) error { return timeline(n, 1) })
 	limittest.RefusesNear(t, "Console: Their events", "1 more child run", func(n int) error { return timeline(3, n/4) })
+}
+
+func TestLimitsOfWhatIsShownOfRuns(t *testing.T) {
+	t.Parallel()
+	lab, v := authoringServer(t)
+	shown := func(path string) string { return string(v.open(path).Want(http.StatusOK).Body) }
+	fan := func(name string, n int, node string) string {
+		lab.Flow(name, `{"flowKind":"workflow","entry":"x","edges":[`+limittest.List(n, `{"from":"x","to":"n#"}`)+`],
+			"nodes":[{"id":"x","type":"transform","value":1},`+limittest.List(n, `{"id":"n#",`+node+`}`)+`]}`)
+		return "/runs/" + lab.Run(name, "").ID
+	}
+	limittest.Refuses(t, "Console: Rows of a run at once", "Other rows", func(n int) error {
+		timeline := shown(fan(fmt.Sprint("rows", n), n-1, `"type":"transform","value":1`))
+		return limittest.ErrorIf(strings.Contains(timeline, "Other rows"), "Other rows")
+	})
+	limittest.Refuses(t, "Console: A value in a timeline", "1 more character", func(n int) error {
+		text := limittest.Letters(n - len(`""`))
+		timeline := shown(fan(fmt.Sprint("value", n), 1, `"type":"transform","value":"`+text+`"`))
+		return limittest.ErrorIf(strings.Contains(timeline, "more character"), regexp.MustCompile(`\d+ more characters?`).FindString(timeline))
+	})
+	asked := 0
+	limittest.Refuses(t, "Console: What the overview counts as waiting", "999+", func(n int) error {
+		fan(fmt.Sprint("ask", n), n-asked, `"type":"human","inputType":"text","prompt":"Well?"`)
+		asked = n
+		count := regexp.MustCompile(`Questions to answer <strong[^>]*>([^<]*)`).FindStringSubmatch(shown("/"))[1]
+		return limittest.ErrorIf(count != strconv.Itoa(n), count)
+	})
 }

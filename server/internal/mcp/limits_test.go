@@ -37,6 +37,15 @@ func TestLimitsOfRequests(t *testing.T) {
 		answer := string(post(w.Client, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"slow"}}`).Body)
 		return limittest.ErrorIf(!strings.Contains(answer, "Succeeded"), answer)
 	})
+	limittest.Waits(t, "MCP: Time in which a repeat joins an unreported call", "new call", func(t *testing.T, d time.Duration) error {
+		w := world{nodetest.StartInMemory(t), t}
+		w.publish("slow", strings.Replace(slow, "1h", "9h", 1))
+		const call = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"slow"}}`
+		again := time.After(d)
+		post(w.Client, call)
+		<-again
+		return limittest.ErrorIf(!strings.Contains(string(post(w.Client, call).Body), `"repeat":true`), "it is a new call")
+	})
 }
 
 func TestLimitsOfWhatIsShown(t *testing.T) {

@@ -15,15 +15,21 @@ import (
 	"github.com/stepwell-run/stepwell/internal/limittest"
 	"github.com/stepwell-run/stepwell/internal/memnet"
 	"github.com/stepwell-run/stepwell/server/internal/node/nodetest"
+	"github.com/stepwell-run/stepwell/server/internal/retention"
+	"github.com/stepwell-run/stepwell/server/internal/store"
 	"github.com/stepwell-run/stepwell/server/internal/webhooks"
 )
 
 // A sender is a server on the fake clock, with one webhook.
-type sender struct{ *agenttest.Lab }
+type sender struct {
+	*agenttest.Lab
+	db *store.Store
+}
 
 func newSender(t *testing.T, receive http.HandlerFunc) sender {
 	webhooks.UseTransport(t, memnet.Serve(t, receive))
-	s := sender{&agenttest.Lab{Client: nodetest.StartInMemory(t).Client}}
+	server := nodetest.StartInMemory(t)
+	s := sender{&agenttest.Lab{Client: server.Client}, server.Node.DB}
 	s.Flow("one", `{"flowKind":"workflow","entry":"a","nodes":[{"id":"a","type":"transform","value":1}]}`)
 	s.Put("/api/webhooks/all", map[string]any{"url": "http://localhost", "secret": secret})
 	return s
@@ -85,4 +91,25 @@ func TestOnlySoManyRequestsAreOpenAtOnce(t *testing.T) {
 		})
 		return atOnce
 	})
+}
+
+func TestASettledMessageIsKeptOnlySoLong(t *testing.T) {
+	limittest.Waits(t, "Webhooks: Life of a message that is delivered or has failed", "deleted", func(t *testing.T, d time.Duration) error {
+		s := newSender(t, func(http.ResponseWriter, *http.Request) {})
+		s.send()
+		if err := (retention.Policy{}).Sweep(t.Context(), s.db, time.Now().Add(d)); err != nil {
+			t.Fatal(err)
+		}
+		return limittest.ErrorIf(s.newest().Get("status").Str != "delivered", "it was deleted")
+	})
+}
+
+func TestLimitsOfASecret(t *testing.T) {
+	s := nodetest.StartInMemory(t)
+	put := func(n int) error {
+		return s.Do(http.MethodPut, "/api/webhooks/all", map[string]any{"url": "http://localhost", "secret": make([]byte, n)}).Err()
+	}
+	limittest.Refuses(t, "Webhooks: Longest secret", "24 to 64 bytes", put)
+	shortest := limittest.Number(t, "Webhooks: Shortest secret")
+	limittest.Refuses(t, "Webhooks: Shortest secret", "24 to 64 bytes", func(n int) error { return put(2*shortest - n) })
 }
