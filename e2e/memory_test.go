@@ -114,6 +114,9 @@ func TestWideFlowsOfLargeInputsAreStoppedUnderAMemoryCap(t *testing.T) {
 		"grandchildren": many(sideBySide, `"type":"flow","flow":{"flowId":"naps"}`),
 		"items":         oneNode(`"type":"forEach","items":"${lists.range(2000)}","input":"${input}","onFailure":"continue","flow":{"flowId":"nap"}`),
 	} {
+		if name != "grandchildren" && !limittest.Soaking {
+			continue // each takes seconds, and all meet the same limit
+		}
 		c.Flow(name, definition)
 		c.withstands("2,000 "+name+" at once", "LIMIT_EXCEEDED", func() error { return c.run(name, limittest.Pad(mebibyte, `"…"`)) })
 	}

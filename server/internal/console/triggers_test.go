@@ -26,6 +26,7 @@ func TestATriggersFormShowsAndSavesEachOfItsFields(t *testing.T) {
 
 func TestAProblemQuotesWhatWasTypedAsItIs(t *testing.T) {
 	_, v := authoringServer(t)
+	v = visitor{v.s, cookieOf(v.s, "admin")}
 	refused := v.submit("/new/webhook", "name", "all", "url", "https://a.example", "events", "run.fail", "secret", "short").Want(http.StatusUnprocessableEntity)
 	agenttest.Holds(t, string(refused.Body), `class="problem">&#34;run.fail&#34;`, `class="problem sentence">must be 24`)
 }
