@@ -32,16 +32,16 @@ export async function order(stage) {
   const page = await openDesk(stage, 0);
   const script = (note) => timeScript(page, note);
   const floor = (note) => page.evaluate(timeFloor, note);
-  // A little over a frame, so that nobody pays for drawing what the last one did.
-  const oneFrame = () => sleep(20);
+  // Nobody pays for drawing what the last one did, and each starts at any moment between two frames.
+  const drawn = () => sleep(35 + Math.random() * (1000 / 60));
 
   const [early, earlyScript] = await race(page, [script], 15, () => page.evaluate(resetDesk).then(() => sleep(200)));
   for (let i = 0; i < 100; i++) await page.evaluate(timeFlow, `warming ${i}`);
-  const [steady, steadyScript, least] = await race(page, [script, floor], 61, oneFrame);
+  const [steady, steadyScript, least] = await race(page, [script, floor], 101, drawn);
   await page.close();
 
   const slowPage = await openDesk(stage, 250);
-  const [slow, slowScript] = await race(slowPage, [(note) => timeScript(slowPage, note)], 15, oneFrame);
+  const [slow, slowScript] = await race(slowPage, [(note) => timeScript(slowPage, note)], 15, drawn);
   await slowPage.close();
 
   const versus = (work, ours, peer) => ({

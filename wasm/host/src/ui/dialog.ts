@@ -24,12 +24,17 @@ export interface Question {
   danger?: boolean;
 }
 
+/** Parsed once, for all dialogs. */
+let sheet: CSSStyleSheet | undefined;
+
 /** Shows a modal question, and resolves with whether the person said yes. Closing it in any other way is a no. */
 export function ask({ title, body, yes, no, danger }: Question, signal: AbortSignal): Promise<boolean> {
   const host = el("div");
   const root = host.attachShadow({ mode: "open" });
-  const sheet = new CSSStyleSheet();
-  sheet.replaceSync(css);
+  if (!sheet) {
+    sheet = new CSSStyleSheet();
+    sheet.replaceSync(css);
+  }
   root.adoptedStyleSheets = [sheet];
   host.setAttribute(ownMark, "dialog");
 
