@@ -28,6 +28,10 @@ function race(page, peers, rounds, between) {
   return interleave(contenders.map(afterPause), rounds, 2);
 }
 
+async function warmUp(page) {
+  for (let i = 0; i < 100; i++) await page.evaluate(timeFlow, `warming ${i}`);
+}
+
 export async function order(stage) {
   const page = await openDesk(stage, 0);
   const script = (note) => timeScript(page, note);
@@ -36,12 +40,14 @@ export async function order(stage) {
   const drawn = () => sleep(35 + Math.random() * (1000 / 60));
 
   const [early, earlyScript] = await race(page, [script], 15, () => page.evaluate(resetDesk).then(() => sleep(200)));
-  for (let i = 0; i < 100; i++) await page.evaluate(timeFlow, `warming ${i}`);
+  await warmUp(page);
   const [steady, steadyScript, least] = await race(page, [script, floor], 101, drawn);
   await page.close();
 
   const slowPage = await openDesk(stage, 250);
-  const [slow, slowScript] = await race(slowPage, [(note) => timeScript(slowPage, note)], 15, drawn);
+  const [earlySlow] = await race(slowPage, [], 9, drawn);
+  await warmUp(slowPage);
+  const [slow, slowScript] = await race(slowPage, [(note) => timeScript(slowPage, note)], 21, drawn);
   await slowPage.close();
 
   const versus = (work, ours, peer) => ({
@@ -71,5 +77,6 @@ export async function order(stage) {
       target: "within 1.05x",
       met: slow / 250 <= 1.05,
     },
+    { work: "  a new page's first flows", ours: ms(earlySlow), peer: "the save", ratio: times(earlySlow / 250) },
   ];
 }

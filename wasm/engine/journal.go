@@ -103,12 +103,15 @@ func (j *journal) announces(s *step) bool {
 	return j.ahead != nil && !j.stale && !s.Navigates && s.parent == j.ahead.parent && s.index <= j.ahead.index
 }
 
-// horizon returns the last step to announce with s: the first after it that may
-// change something. A crash then leaves at most two such steps in doubt.
-func (o *operation) horizon(s *step) *step {
-	for s = s.next(); s != nil && s.next() != nil; s = s.next() {
+// horizon returns the last step to announce with s. A crash must leave no more
+// than two steps in doubt that may have changed something.
+func (r *registry) horizon(s *step) *step {
+	for writes := 0; s.next() != nil && !s.Navigates; s = s.next() {
 		name, _ := page.SplitID(s.Action)
-		if f := o.registry.present(name); f == nil || f.latest.isFlow() || f.risk() != page.Read || s.Navigates {
+		if f := r.present(name); f == nil || f.latest.isFlow() || f.risk() != page.Read {
+			writes++
+		}
+		if writes == 2 {
 			break
 		}
 	}
@@ -134,7 +137,7 @@ func (o *operation) append(starting *step) {
 	case starting.Navigates:
 		e.Departing = o.registry.find(starting.Action).stored()
 	case starting.next() != nil:
-		o.journal.ahead, o.journal.aheadUntil = o.horizon(starting), o.now+aheadLife
+		o.journal.ahead, o.journal.aheadUntil = o.registry.horizon(starting), o.now+aheadLife
 		e.Ahead = o.journal.ahead.path
 	}
 	batch.Put = []bridge.Entry{o.numbered(e, journalLife)}

@@ -71,9 +71,37 @@ func TestDyingAtAnyMomentNeverRepeatsARiskyStep(t *testing.T) {
 			contains(t, outcomes, "STEP_FAILED/INTERRUPTED at 1: failed(unknown) pending pending pending")
 			contains(t, outcomes, "STEP_FAILED/INTERRUPTED at 3, resumable: done done failed(none) pending")
 			contains(t, outcomes, "STEP_FAILED/INTERRUPTED at 4: done done done failed(unknown)")
-			equal(t, "reads and one write in doubt", strings.Contains(outcomes, "Steps 1 to 3 may or may not"), killed)
+			equal(t, "reads and two writes in doubt", strings.Contains(outcomes, "Steps 1 to 4 may or may not"), killed)
 			equal(t, "two writes in doubt", strings.Contains(outcomes, "Steps 3 to 4 may or may not"), killed)
 		}
+	})
+}
+
+func TestAKilledBrowserLeavesAtMostTwoWritesInDoubt(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		steps, most := []string{"read", "write", "read", "write", "write", "read", "read", "write", "write"}, 0
+		declare := func(tab *tab) {
+			tab.action("read", `{"kind":"read"}`)
+			tab.action("write", `{}`)
+			tab.steps("mixed", steps...)
+		}
+		for dispatched := 1; dispatched <= len(steps); dispatched++ {
+			first := b.open(declare)
+			first.start(callOf("mixed", nil))
+			b.until("the step was dispatched", func() bool { return len(first.dispatched) >= dispatched })
+			first.killed = true
+			second, writes := first.reload(declare), 0
+			for i, step := range second.receipts[0].Flow.Steps {
+				equal(t, "a dispatched step is reported as untouched", i < dispatched && step.Effect == page.NoEffect, false)
+				if step.Effect == page.Unknown && step.Action == "write" {
+					writes++
+				}
+			}
+			most = max(most, writes)
+			b.pass(10)
+			second.close()
+		}
+		equal(t, "the most writes in doubt", most, 2)
 	})
 }
 

@@ -68,7 +68,9 @@ export class Highlight {
 
   /** Draws again at the next frame, as the element may have moved. */
   follow(): void {
-    if (!this.#mark || this.#scheduled) return;
+    const mark = this.#mark;
+    if (!mark || this.#scheduled) return;
+    if (mark === this.#drawn && !mark.handoff && !mark.element?.isConnected) return; // it stays where it was last seen
     this.#scheduled = true;
     this.#nextFrame(() => {
       this.#scheduled = false;
