@@ -33,3 +33,14 @@ func TestLimitsOfWhatIsReadFromThePage(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyShortTextIsTypedKeyByKeyForAMask(t *testing.T) {
+	t.Parallel()
+	f := open(t, `<input id="code">`, `
+		declare("code");
+		$("#code").oninput = ({ target, data }) => { if (data?.length > 1) target.value = data[0]; };`)
+	limittest.Refuses(t, "Page: Text that is typed again key by key for a mask", "did not keep the value", func(n int) error {
+		receipt := f.execute("code", "text: "+browser.Quote(strings.Repeat("7", n)))
+		return limittest.ErrorIf(!receipt.OK, browser.Quote(receipt.Error))
+	})
+}

@@ -230,7 +230,7 @@ func (t *tab) toApp(c command) {
 	switch c.Op {
 	case bridge.Approve:
 		if t.questions = append(t.questions, with[bridge.Question](c)); t.answer != nil {
-			t.after(10, func() { t.reply(c.ID, t.answer) })
+			t.after(t.thinksMs, func() { t.reply(c.ID, t.answer) })
 		}
 	case bridge.Secrets:
 		t.prompts = append(t.prompts, with[bridge.Prompt](c))

@@ -117,6 +117,18 @@ func TestLimitsOfTime(t *testing.T) {
 			b.now += float64(seconds)*1000 - 500
 			return failure(d.call(resumeOf(failed)))
 		})
+		limittest.Refuses(t, "Page: Time for the person to approve", "did not answer", func(seconds int) error {
+			tab := b.open()
+			tab.thinksMs = float64(seconds)*1000 - 500
+			tab.action("a", `{}`)
+			return failure(tab.execute("a", nil))
+		})
+		limittest.Refuses(t, "Page: Time for the person to do a handoff", "did not come true", func(seconds int) error {
+			tab, done := b.open(), b.now+float64(seconds)*1000-500
+			tab.checks["signed"] = func() bridge.Verdict { return bridge.Verdict{Holds: b.now >= done} }
+			tab.action("sign", `{"handoff":true,"expect":{"check":"signed"}}`, &control{})
+			return failure(tab.execute("sign", nil))
+		})
 		limittest.Refuses(t, "Page: Time for a handler or a primitive", "did not finish within 30 s", func(seconds int) error {
 			tab := b.open()
 			tab.action("slow", `{}`, &control{handler: true, takes: float64(seconds)*1000 - 500})

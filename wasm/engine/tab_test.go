@@ -35,8 +35,9 @@ type tab struct {
 	idleMs   float64
 	watcher  int
 	// The person. A nil answer never comes.
-	answer  *bridge.Answer
-	secrets map[string]string
+	answer   *bridge.Answer
+	thinksMs float64
+	secrets  map[string]string
 	// The server.
 	token    string
 	serverUp bool
@@ -79,7 +80,7 @@ type control struct {
 // open starts a document, after prepare has declared what it has.
 func (b *browser) open(prepare ...func(*tab)) *tab {
 	t := &tab{
-		browser: b, handle: b.newEngine(), idleMs: 1, answer: &bridge.Answer{Approved: true},
+		browser: b, handle: b.newEngine(), idleMs: 1, thinksMs: 10, answer: &bridge.Answer{Approved: true},
 		controls: map[string]*control{}, retired: map[string]*control{}, checks: map[string]func() bridge.Verdict{},
 		results: map[string]page.Receipt{}, descriptions: map[string]page.Description{},
 	}

@@ -7,9 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stepwell-run/stepwell/flows/wire"
 	"github.com/stepwell-run/stepwell/internal/agenttest"
 	"github.com/stepwell-run/stepwell/internal/limittest"
 	"github.com/stepwell-run/stepwell/internal/modeltest"
+	"github.com/stepwell-run/stepwell/internal/tabtest"
 	"github.com/stepwell-run/stepwell/server/internal/store"
 )
 
@@ -113,4 +115,13 @@ func TestOnlyTheLastStepsOfAnAnswerAreShown(t *testing.T) {
 		s.ask(name, "go")
 		return len(s.ada.Get(conversations + "/" + name).Field(`messages.0.parts.#(type=="tool")#`).Array())
 	})
+}
+
+// The page keeps to a budget, on both sides of which the engine's own tests try it.
+func TestAMessageAsksThePageForABriefDescription(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "openai", `"tools":["page"]`, modeltest.Say("Seen"))
+	tab := tabtest.Connect(t, s.URL, "shop", s.ada.Token, "tab")
+	s.send("a", "look")
+	agenttest.Equal(t, tab.Await(wire.Describe).Query.Budget, limittest.Number(t, "Assistant: State and records that go with each message"))
 }

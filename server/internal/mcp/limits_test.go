@@ -6,10 +6,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stepwell-run/stepwell/flows/wire"
 	"github.com/stepwell-run/stepwell/internal/agenttest"
 	"github.com/stepwell-run/stepwell/internal/apitest"
 	"github.com/stepwell-run/stepwell/internal/limittest"
 	"github.com/stepwell-run/stepwell/server/internal/node/nodetest"
+	"github.com/stepwell-run/stepwell/server/internal/store"
 )
 
 // post sends one message, as a client of the older revisions does.
@@ -45,6 +47,29 @@ func TestLimitsOfRequests(t *testing.T) {
 		post(w.Client, call)
 		<-again
 		return limittest.ErrorIf(!strings.Contains(string(post(w.Client, call).Body), `"repeat":true`), "it is a new call")
+	})
+}
+
+func TestAKeyHoldsOnlySoLong(t *testing.T) {
+	limittest.RefusesNear(t, "MCP: Time in which a call with a key runs once", "new call", func(seconds int) error {
+		const keyed = `{"action": "pay", "key": "k1"}`
+		w := start(t)
+		tab, a := w.tab("ada", "one", "pay"), w.agentOf("ada")
+		result := a.begin(t.Context(), "call_action", keyed)
+		succeed(tab, tab.Await(wire.Call))
+		next(t, result)
+		// A day of a whole node's timers would take long to play, so the claim is made older.
+		if err := w.Node.DB.Write(t.Context(), func(tx *store.Tx) error {
+			_, err := tx.Exec(`UPDATE mcp_calls SET expires_at = expires_at - $1`, int64(seconds)*1e6)
+			return err
+		}); err != nil {
+			t.Fatal(err)
+		}
+		result = a.begin(t.Context(), "call_action", keyed)
+		if seconds > limittest.Number(t, "MCP: Time in which a call with a key runs once") {
+			succeed(tab, tab.Await(wire.Call))
+		}
+		return limittest.ErrorIf(!next(t, result).Get("repeat").Bool(), "it is a new call")
 	})
 }
 
