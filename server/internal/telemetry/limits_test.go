@@ -35,6 +35,9 @@ func TestOnlyTheNewestReceiptsOfARunGetSpans(t *testing.T) {
 		for i := range n - 1 {
 			tab.Send(tabtest.Receipt(page.Receipt{ID: fmt.Sprint("r", i), CallID: call.ID, Action: "save", OK: true}))
 		}
+		for stored := 0; stored < n-1; {
+			stored += len(tab.Await(wire.Ack).IDs)
+		}
 		tab.Answer(call, page.Receipt{ID: "last", OK: true})
 		run.Settle()
 		s.Restart()
