@@ -95,10 +95,13 @@ func TestAPanicGivesReceiptsAndANewEngine(t *testing.T) {
 			const { exports } = await instantiate(...args);
 			const handle = (size, ...rest) => exports.handle(window.sabotage && !(window.sabotage = false) ? 2 ** 30 : size, ...rest);
 			return { exports: { ...exports, handle } };
-		};`)
+		};
+		const { put } = IDBObjectStore.prototype;
+		IDBObjectStore.prototype.put = function (entry) { window.journalled = entry.value; return put.call(this, entry); };`)
 	tab.Navigate(deskURL(t, `{"saveUrl":"/hangs","idempotent":true}`))
 	awaitDesk(tab).Run(`window.running = ` + changeB + `; window.queued = sw.execute("filter_all"); 0`)
-	tab.WaitUntil(`app.events.includes("save B")`)
+	// The journal names the one running step once it has taken back the steps that it announced.
+	tab.WaitUntil(`app.events.includes("save B") && journalled.steps?.at(-1).path === "4"`)
 	tab.Run(`window.sabotage = true`)
 
 	call(t, tab, `queued`, "RUNTIME_UNAVAILABLE none", "crashed")
