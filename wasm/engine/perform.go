@@ -119,10 +119,11 @@ func (o *operation) runAction(s *step, d *declaration, target bridge.Target) *fa
 		return f
 	}
 	act.Primitive, act.Args = primitiveOf(d, target), s.Args
+	route := o.world.place.Route // a router may change it within the click
 	if f := o.dispatch(s, d, act); f != nil {
 		return f
 	}
-	return o.conclude(s, d, act)
+	return o.conclude(s, d, act, route)
 }
 
 // takeAim returns with the journal saying that the step has begun, and with the
@@ -186,9 +187,8 @@ func (o *operation) dispatch(s *step, d *declaration, act bridge.Act) *failure {
 	return nil
 }
 
-// conclude waits until what a dispatch set going is over, and checks its result.
-func (o *operation) conclude(s *step, d *declaration, act bridge.Act) *failure {
-	route := o.world.place.Route
+// conclude waits until what a dispatch at that route set going is over, and checks its result.
+func (o *operation) conclude(s *step, d *declaration, act bridge.Act, route string) *failure {
 	activity := o.settle(s)
 	o.pageLeaving = activity.Leaving && !s.Navigates
 	effect, doubted := page.Dispatched, false

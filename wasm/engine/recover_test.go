@@ -147,9 +147,10 @@ func TestAFlowGoesOnInTheDocumentThatItNavigatedTo(t *testing.T) {
 func TestARoutersNavigationCountsToo(t *testing.T) {
 	scenario(t, func(t *testing.T, b *browser) {
 		tab := b.open()
-		tab.action("next", `{}`, &control{do: func(args) (any, error) { tab.after(80, func() { tab.navigate("/step2") }); return nil, nil }})
-		tab.flow("f", `{"steps":[{"action":"next","navigates":true}]}`)
-		want(t, tab.execute("f", nil), "ok: done")
+		tab.action("late", `{}`, &control{do: func(args) (any, error) { tab.after(80, func() { tab.navigate("/step2") }); return nil, nil }})
+		tab.action("at_once", `{}`, &control{do: func(args) (any, error) { tab.navigate("/step3"); return nil, nil }})
+		tab.flow("f", `{"steps":[{"action":"late","navigates":true},{"action":"at_once","navigates":true}]}`)
+		want(t, tab.execute("f", nil), "ok: done done")
 	})
 }
 
