@@ -7,7 +7,7 @@ import { Work } from "./work.tsx";
 import "./app.css";
 
 function Bar(): ReactNode {
-  const { locked } = useDesk();
+  const locked = useDesk("locked");
   return (
     <header className="bar">
       <h1>Order desk</h1>

@@ -55,7 +55,7 @@ function subscribe(listener: () => void): () => void {
 }
 
 export const desk = (): Desk => state;
-export const useDesk = (): Desk => useSyncExternalStore(subscribe, desk);
+export const useDesk = <K extends keyof Desk>(key: K): Desk[K] => useSyncExternalStore(subscribe, () => state[key]);
 
 export function change(patch: Partial<Desk>): void {
   state = { ...state, ...patch };

@@ -4,7 +4,7 @@ import { change, save, useDesk } from "./desk.ts";
 
 /** The editor's actions exist only while it is open. */
 export function Editor({ orderId }: { orderId: string }): ReactNode {
-  const { draft, saving, locked } = useDesk();
+  const [draft, saving, locked] = [useDesk("draft"), useDesk("saving"), useDesk("locked")];
   const field = useAction({ id: "note_input", desc: "Type in the open note", record: orderId });
   const saveButton = useAction({
     id: "save_note",

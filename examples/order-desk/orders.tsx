@@ -5,7 +5,7 @@ import { change, type Filter, filters, type Order, open, useDesk } from "./desk.
 const money = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
 
 export function Orders(): ReactNode {
-  const { orders, filter, editingId } = useDesk();
+  const [orders, filter, editingId] = [useDesk("orders"), useDesk("filter"), useDesk("editingId")];
   const shown = orders.filter((order) => filter === "All" || order.status === filter);
   useRegion({ id: "orders", label: "Orders", coverage: { shown: shown.length, total: orders.length, filter } });
   return (

@@ -1,12 +1,13 @@
 import type { ReactNode } from "react";
 import { useCheck, useFlow, usePageState } from "stepwell/react";
-import { type Order, useDesk } from "./desk.ts";
+import { desk, type Order, useDesk } from "./desk.ts";
 import { Editor } from "./editor.tsx";
 import { Orders } from "./orders.tsx";
 
 /** The list and the editor. It outlives the editor, so the flow and the checks belong here. */
 export function Work(): ReactNode {
-  const { orders, filter, editingId, draft, savedId, locked } = useDesk();
+  const [orders, filter, locked] = [useDesk("orders"), useDesk("filter"), useDesk("locked")];
+  const [editingId, savedId] = [useDesk("editingId"), useDesk("savedId")];
   const find = (id: string | null): Order | undefined => orders.find((order) => order.id === id);
 
   useFlow({
@@ -29,7 +30,7 @@ export function Work(): ReactNode {
   usePageState("editing", editingId);
   usePageState("savingLocked", locked);
   useCheck("editor_closed", () => editingId === null);
-  useCheck("note_saved", () => editingId === null && find(savedId)?.note === draft.trim());
+  useCheck("note_saved", () => editingId === null && find(savedId)?.note === desk().draft.trim());
 
   return (
     <div className="work">
