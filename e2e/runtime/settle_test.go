@@ -70,6 +70,25 @@ func TestAStepsOwnRequestHoldsIt(t *testing.T) {
 	call(t, tab, `sw.execute("send")`, "NOT_SETTLED unknown", "GET /hangs was still pending")
 }
 
+func TestARouterThatChangesTheRouteWithinTheClickHasNavigated(t *testing.T) {
+	tab := openPage(t, `<a id="next" href="/next">Next</a>`, `
+		next.onclick = (event) => { event.preventDefault(); history.pushState(null, "", next.href); };
+		sw.action({ id: "next", element: () => next });
+		sw.flow({ id: "go", steps: [{ action: "next", navigates: true }] });`)
+	call(t, tab, `sw.execute("go")`, "ok 1/1")
+	expect(t, tab, `last.changed.page.route.new`, "/next")
+}
+
+func TestTheFramesOfAWaitEndWithIt(t *testing.T) {
+	tab := browser.Open(t, "about:blank")
+	beforeLoad(t, tab, `window.frame = requestAnimationFrame.bind(window); window.asked = 0;
+		window.requestAnimationFrame = (draw) => (asked++, frame(draw));`)
+	tab.Navigate(deskURL(t, `{}`))
+	awaitDesk(tab).Run(`sw.action({ id: "wait", run() {}, expect: { check: () => asked > 10, timeout: 30000 } }); 0`)
+	call(t, tab, `sw.execute("wait")`, "ok")
+	expect(t, tab, `(async (before) => { for (const _ of "123") await new Promise(frame); return asked - before; })(asked)`, 0)
+}
+
 // A hidden tab draws no frames and runs one timer a second, so with both taken
 // away the flow can finish only if it depends on neither.
 func TestAHiddenTabNeedsNoFramesAndNoTimers(t *testing.T) {

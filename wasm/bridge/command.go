@@ -115,6 +115,12 @@ type Hook struct {
 	Since Op `json:"since,omitempty"`
 }
 
+// A CheckInput is what a check or a failWhen is called with.
+type CheckInput struct {
+	Args   map[string]any `json:"args"`
+	Params map[string]any `json:"params"`
+}
+
 // A Pattern is a regular expression and the text to try it on.
 type Pattern struct {
 	Pattern string `json:"pattern"`

@@ -96,7 +96,7 @@ func (o *operation) refuted(s *step, c claim) *failure {
 }
 
 func (o *operation) test(s *step, c claim, field, named string, deadline float64) (verdict bridge.Verdict, err error) {
-	hook := bridge.Hook{Check: named, Input: map[string]any{"args": orEmpty(s.Args), "params": orEmpty(s.params())}}
+	hook := bridge.Hook{Check: named, Input: bridge.CheckInput{Args: orEmpty(s.Args), Params: orEmpty(s.params())}}
 	switch {
 	case named == "":
 		hook.Action, hook.Path = c.owner.id, c.path+"."+field

@@ -129,10 +129,13 @@ func (o *operation) stepReport(s *step) page.StepReport {
 
 // descOf returns the step's own words for what it does, or else its action's. One row's do not stand for another's.
 func (r *registry) descOf(s *step) string {
-	if d := r.nearest(s.Action); s.Desc == "" && d != nil && d.id == s.Action {
+	if s.Desc != "" {
+		return s.Desc
+	}
+	if d := r.nearest(s.Action); d != nil && d.id == s.Action {
 		return d.Desc
 	}
-	return s.Desc
+	return ""
 }
 
 // effectOfPart returns the effect of a nested flow that stopped on its way.

@@ -117,7 +117,7 @@ func (t *task) collect(r *request, deadline float64, cancelled *bool, reply any)
 			return errCancelled
 		}
 		return errTimeout
-	case r.err != nil || reply == nil || len(r.value) == 0:
+	case r.err != nil || reply == nil || len(r.value) == 0 || string(r.value) == "{}":
 		return r.err
 	}
 	return json.Unmarshal(r.value, reply)

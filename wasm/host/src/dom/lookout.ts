@@ -1,4 +1,5 @@
 import type { Sight } from "../bridge.ts";
+import { some } from "../host/values.ts";
 import { frameOf } from "./element.ts";
 import { Notices } from "./notices.ts";
 import { SecretFields } from "./secrets.ts";
@@ -28,11 +29,15 @@ export class Lookout {
   start(): void {
     this.leaving = false;
     this.#watching = new AbortController();
+    const { signal } = this.#watching;
     const onLeave = (): void => {
       this.leaving = true;
     };
-    addEventListener("beforeunload", onLeave, { capture: true, signal: this.#watching.signal });
-    this.#watch(document);
+    // Nothing is dispatched before the journal has committed, so this is done in that wait.
+    queueMicrotask(() => {
+      addEventListener("beforeunload", onLeave, { capture: true, signal });
+      this.#watch(document);
+    });
   }
 
   /** Also watches the shadow roots and frames around an element, which an observer of the page does not see into. */
@@ -55,7 +60,7 @@ export class Lookout {
 
   sight(): Sight {
     this.notices.notice(this.#observer.takeRecords());
-    return { ...this.notices.sight(), secrets: this.secrets.values() };
+    return { ...this.notices.sight(), secrets: some(this.secrets.values()) };
   }
 
   #watch(root: Root): void {

@@ -1,6 +1,7 @@
 // What the page tells the person while an operation runs: its alerts and its field errors.
 
 import type { Sight } from "../bridge.ts";
+import { some } from "../host/values.ts";
 import type { FieldError } from "../receipt.ts";
 import { isElement, isShown, referenced } from "./element.ts";
 import { ownMark } from "./reach.ts";
@@ -54,7 +55,7 @@ export class Notices {
     const alerts = [...new Set(this.#alerts.values())].filter(
       (text) => !errors.some(({ message }) => message === text),
     );
-    return { alerts, fieldErrors };
+    return { alerts: some(alerts), fieldErrors: some(fieldErrors) };
   }
 
   #noticeAttribute(element: Element, name: string, changed: Set<Element>): void {

@@ -14,6 +14,19 @@ export async function idle(activity: Activity, signal: AbortSignal): Promise<voi
   }
 }
 
+/**
+ * Keeps frames coming until the wait is over. Chromium draws a resting page the moment that it changes,
+ * ahead of any background task. One that has had its frame is drawn at the next, so the settle comes first.
+ */
+export function withFrames(activity: Activity, wait: Promise<void>, signal: AbortSignal): Promise<void> {
+  let over = document.hidden;
+  const next = (): unknown => over || signal.aborted || activity.untrackedFrame(next);
+  next();
+  return wait.then(() => {
+    over = true;
+  });
+}
+
 function nextFrame(activity: Activity): Promise<void> {
   return new Promise((resolve) => {
     const done = (): void => {

@@ -48,9 +48,10 @@ export async function instantiate(module: WebAssembly.Module): Promise<Engine> {
 
   return ({ now, sameTurn, changes, replyTo, body }) => {
     try {
-      const input = encoder.encode(`${JSON.stringify(changes) ?? ""}\n${JSON.stringify(body) ?? ""}`);
-      bytes(wasm.reserve(input.length), input.length).set(input);
-      const size = wasm.handle(input.length, now, sameTurn, replyTo);
+      const input = `${JSON.stringify(changes) ?? ""}\n${JSON.stringify(body) ?? ""}`;
+      const room = input.length * 3; // the most that UTF-8 takes
+      const { written } = encoder.encodeInto(input, bytes(wasm.reserve(room), room));
+      const size = wasm.handle(written, now, sameTurn, replyTo);
       return JSON.parse(decoder.decode(bytes(wasm.output(), size)));
     } catch (cause) {
       throw new Error(printed || String(cause), { cause });

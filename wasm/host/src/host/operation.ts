@@ -12,8 +12,8 @@ import type { Moment } from "../page.ts";
 import { Highlight } from "../ui/highlight.ts";
 import type { Courier } from "./courier.ts";
 import type { Shared } from "./host.ts";
-import { idle } from "./idle.ts";
-import { current, outcomeOf, then } from "./values.ts";
+import { idle, withFrames } from "./idle.ts";
+import { current, outcomeOf, some, then } from "./values.ts";
 
 type Ops = "begin" | "end" | "look" | "probe" | "dispatch" | "read" | "idle" | "busy" | "watch" | "region";
 
@@ -44,9 +44,9 @@ export function operationHandlers(
     activity.pause();
     courier.sense();
     return {
-      requests: [...activity.requests].map(({ name }) => name),
-      failed: activity.failed,
-      leaving: lookout.leaving,
+      requests: some([...activity.requests].map(({ name }) => name)),
+      failed: some(activity.failed),
+      leaving: lookout.leaving || undefined,
     };
   };
   const end = (): void => {
@@ -98,7 +98,7 @@ export function operationHandlers(
     dispatch: (act, { signal }) => activity.track(() => dispatch(act, signal)),
     read: ({ action, primitive }) => read(elementOf(page.actions.get(action)?.element), primitive),
     idle: (_, { signal }) => idle(activity, signal).then(() => (signal.aborted ? undefined : busy())),
-    watch: nextChange,
+    watch: (_, { signal }) => withFrames(activity, nextChange(), signal),
     region(id) {
       const region = page.regions.get(id);
       if (!region || ("element" in region && !isShown(elementOf(region.element)))) return null;

@@ -13,6 +13,11 @@ export function then<T, U>(value: Awaitable<T>, map: (value: T) => U): U | Promi
   return thenable ? Promise.resolve(value).then(map) : map(value as T);
 }
 
+/** Leaves an empty list out of a reply, as an empty reply needs no decoding. */
+export function some<T>(list: T[]): T[] | undefined {
+  return list.length ? list : undefined;
+}
+
 export function outcomeOf(value: unknown): Outcome {
   try {
     return value === undefined ? {} : { data: JSON.parse(JSON.stringify(value)) };
