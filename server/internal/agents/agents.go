@@ -21,6 +21,7 @@ import (
 	"github.com/stepwell-run/stepwell/server/internal/runs"
 	"github.com/stepwell-run/stepwell/server/internal/store"
 	"github.com/stepwell-run/stepwell/server/internal/tools"
+	"github.com/stepwell-run/stepwell/server/internal/untrusted"
 )
 
 // Codes of the failures of an agent.
@@ -61,6 +62,12 @@ type Speaker struct {
 // Tell adds a user message to the speaker's history.
 func (s *Speaker) Tell(text string) {
 	s.History = append(s.History, models.Message{Role: models.RoleUser, Text: text})
+}
+
+// HasReadPage reports whether a page's words can be in what the speaker writes: its
+// history holds some, or it is offered the page's tools with their descriptions.
+func (s *Speaker) HasReadPage() bool {
+	return s.Agent.UsesPage() || slices.ContainsFunc(s.History, func(m models.Message) bool { return untrusted.Marked(m.Text) })
 }
 
 // Task shapes one reply. Its zero value asks for the agent's ordinary answer.

@@ -116,7 +116,7 @@ func (l *loop) runCall(r *runs.Run, key string, call models.Call, p plan) (outco
 	case actionPage:
 		return l.actOnPage(r, key, p, arguments)
 	case actionFlow:
-		return runFlow(r, key, p, arguments)
+		return l.runFlow(r, key, p, arguments)
 	}
 	if p.Confirm {
 		answer, err := r.Ask(key+".approval", approval(l.speaker.Agent.Name, p.Tool, arguments))
@@ -127,11 +127,15 @@ func (l *loop) runCall(r *runs.Run, key string, call models.Call, p plan) (outco
 	return outcomeOf(l.callTool(r, key, tools.Tool{Name: p.Tool, Idempotent: p.Idempotent}, arguments))
 }
 
-func runFlow(r *runs.Run, key string, p plan, input json.RawMessage) (outcome, error) {
+// runFlow marks the whole input once the agent has read a page, since it may copy or reword what it read.
+func (l *loop) runFlow(r *runs.Run, key string, p plan, input json.RawMessage) (outcome, error) {
 	ref, _ := flows.FlowTool(p.Tool)
-	output, err := r.Child(runs.Step{Key: key, Kind: "flow", Name: ref.FlowID, Input: input}, ref, input)
-	o, err := outcomeOf(output, err)
-	if err == nil && untrusted.Reaches(r.Snapshot(), flows.Use{Target: ref.Target()}) {
+	step := runs.Step{Key: key, Kind: "flow", Name: ref.FlowID, Input: input}
+	if l.speaker.HasReadPage() {
+		step.Marked = jsonString(untrusted.Mark(Prompt(input)))
+	}
+	o, err := outcomeOf(r.Child(step, ref, input))
+	if err == nil && (step.Marked != nil || untrusted.Reaches(r.Snapshot(), flows.Use{Target: ref.Target()})) {
 		o.text = untrusted.Mark(o.text)
 	}
 	return o, err

@@ -152,7 +152,7 @@ func (l *loop) system(r *runs.Run) string {
 	}
 	if agent := l.speaker.Agent; agent.UsesPage() || untrusted.Reaches(r.Snapshot(), agent.Uses()...) {
 		parts = append(parts, pageBriefing)
-	} else if slices.ContainsFunc(l.speaker.History, func(m models.Message) bool { return untrusted.Marked(m.Text) }) {
+	} else if l.speaker.HasReadPage() {
 		parts = append(parts, markBriefing)
 	}
 	if l.task.Schema != nil {

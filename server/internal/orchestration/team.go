@@ -10,6 +10,7 @@ import (
 	"github.com/stepwell-run/stepwell/flows"
 	"github.com/stepwell-run/stepwell/server/internal/agents"
 	"github.com/stepwell-run/stepwell/server/internal/runs"
+	"github.com/stepwell-run/stepwell/server/internal/untrusted"
 )
 
 // team is the state of one orchestration, rebuilt each time that its run resumes.
@@ -105,14 +106,21 @@ func (t *team) announce(text string, except *member) {
 }
 
 // report is a reply as the others hear it: what the person answered and what
-// the member said, without its tool calls and their results.
+// the member said, without its tool calls and their results. Its words are
+// marked if it has read a page.
 func report(m *member, reply agents.Reply) string {
 	var lines []string
+	quote := func(text string) string {
+		if m.HasReadPage() {
+			return untrusted.Mark(text)
+		}
+		return text
+	}
 	for _, exchange := range reply.Asked {
-		lines = append(lines, fmt.Sprintf("[%s, to the person] %s\n[the person] %s", m.name, exchange.Question, exchange.Answer))
+		lines = append(lines, fmt.Sprintf("[%s, to the person] %s\n[the person] %s", m.name, quote(exchange.Question), exchange.Answer))
 	}
 	if reply.Text != "" {
-		lines = append(lines, "["+m.name+"] "+reply.Text)
+		lines = append(lines, "["+m.name+"] "+quote(reply.Text))
 	}
 	return strings.Join(lines, "\n")
 }
