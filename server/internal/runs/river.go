@@ -40,6 +40,7 @@ type riverDispatcher struct {
 }
 
 func (d *riverDispatcher) open(ctx context.Context) (err error) {
+	d.db.OnStall(d.lease/2, d.renewEveryLease)
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(d.work))
 	d.client, err = river.NewClient(riverpgxv5.New(d.db.Pool()), &river.Config{
@@ -52,6 +53,12 @@ func (d *riverDispatcher) open(ctx context.Context) (err error) {
 		return err
 	}
 	return d.client.Start(context.WithoutCancel(ctx))
+}
+
+// renewEveryLease stands in for the renewals that a long transaction, such as that of a
+// large batch, has held up on every node.
+func (d *riverDispatcher) renewEveryLease(tx *store.Tx) error {
+	return tx.Send(`UPDATE runs SET due_at = $1 WHERE status = 'Running' AND parent_id = ''`, store.Now().Add(d.lease))
 }
 
 // work spends no write on the timer of a run that was woken before its time.

@@ -3,15 +3,20 @@ package store
 import (
 	"errors"
 	"runtime"
+	"time"
 )
 
 // commit runs the batch's one write, and every write that arrives meanwhile, in
 // one transaction. It returns them all; an error means that all are lost.
 func (w *writer) commit(batch []*write) ([]*write, error) {
+	since := time.Now()
 	if err := w.session.begin(); err != nil {
 		return batch, err
 	}
 	for done := 0; ; {
+		if err := w.mendStall(&since); err != nil {
+			return batch, err
+		}
 		runtime.Gosched() // on a busy machine, whoever is about to write gets to share this commit
 		if batch = w.gather(batch); done == len(batch) {
 			break

@@ -87,6 +87,7 @@ type writer struct {
 	stopped chan struct{}
 	failing atomic.Bool // the last transaction was lost
 	commits atomic.Int64
+	remedy  atomic.Pointer[remedy]
 
 	mu     sync.RWMutex // orders sends on queue before its closing
 	closed bool
