@@ -122,6 +122,16 @@ func TestWideFlowsOfLargeInputsAreStoppedUnderAMemoryCap(t *testing.T) {
 	}
 }
 
+func TestWideFlowsOfLargeQuestionsAreStoppedUnderAMemoryCap(t *testing.T) {
+	c := startCapped(t)
+	c.Put("/api/tools/gated", map[string]any{"type": "wasi", "approval": "always", "module": wasitest.Command{}.Bytes()})
+	c.Flow("choices", many(sideBySide, `"type":"human","inputType":"choice","prompt":"Which?","options":["${input}","none"]`))
+	c.Flow("approvals", many(sideBySide, `"type":"tool","tool":"gated","args":{"text":"${input}"}`))
+	for _, name := range []string{"choices", "approvals"} {
+		c.withstands("2,000 "+name+" at once", "LIMIT_EXCEEDED", func() error { return c.run(name, limittest.Pad(mebibyte, `"…"`)) })
+	}
+}
+
 func TestRunawayFlowsAreStoppedUnderAMemoryCap(t *testing.T) {
 	c := startCapped(t)
 	computes := func(expression string) string { return oneNode(`"type":"transform","value":"${` + expression + `}"`) }

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -23,8 +24,10 @@ func (a *Runner) Tool(r *runs.Run, name string, args json.RawMessage) (json.RawM
 	if args == nil {
 		args = json.RawMessage("{}")
 	}
-	if args, err = checkArguments(found[0].InputSchema, string(args)); err != nil {
+	if checked, err := checkArguments(found[0].InputSchema, string(args)); err != nil {
 		return nil, runs.Fail(CodeInvalidArguments, "tool %q was not called: %v", name, err)
+	} else if !bytes.Equal(checked, args) { // the node holds args anyway
+		args = checked
 	}
 	// A question that was asked binds, whatever has become of the tool's setting.
 	if found[0].Approval == tools.ApproveAlways || r.Asked("approval") {

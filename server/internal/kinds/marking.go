@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/stepwell-run/stepwell/flows"
 	"github.com/stepwell-run/stepwell/flows/expr"
@@ -14,12 +15,22 @@ import (
 type input struct {
 	plain  json.RawMessage
 	marked json.RawMessage // nil if nothing is
+	// question is what a human node has instead.
+	question *runs.Question
 }
 
-func inputOf(r *runs.Run) input { return input{r.Input(), r.Marked()} }
+func inputOf(r *runs.Run) input { return input{plain: r.Input(), marked: r.Marked()} }
 
 // Size is for [runs.Carry].
-func (in input) Size() int { return len(in.plain) + len(in.marked) }
+func (in input) Size() int {
+	size := len(in.plain) + len(in.marked)
+	if q := in.question; q != nil {
+		for _, text := range slices.Concat([]string{q.Prompt}, q.Options, q.Assignees) {
+			size += len(text)
+		}
+	}
+	return size
+}
 
 func (in input) itself() (input, error) { return in, nil }
 
@@ -33,7 +44,7 @@ func (in input) forModel() json.RawMessage {
 // whole is an input that is all a page's, or not at all.
 func whole(value json.RawMessage, fromPage bool) input {
 	if fromPage {
-		return input{value, untrusted.MarkJSON(value)}
+		return input{plain: value, marked: untrusted.MarkJSON(value)}
 	}
 	return input{plain: value}
 }

@@ -37,6 +37,8 @@ func (w *walk) input(r *runs.Run, node *flows.Node) (in input, err error) {
 		}
 	case flows.NodeForEach:
 		in.plain, err = w.value("items", node.Items)
+	case flows.NodeHuman:
+		in.question, err = w.question(node)
 	}
 	return in, err
 }
@@ -55,7 +57,7 @@ func (w *walk) perform(r *runs.Run, node *flows.Node, in input) (json.RawMessage
 	case flows.NodeTransform:
 		return w.value("value", node.Value)
 	case flows.NodeHuman:
-		return w.human(r, node)
+		return human(r, *in.question)
 	case flows.NodeWait:
 		return nil, w.wait(r, node)
 	case flows.NodeForEach:
@@ -79,7 +81,7 @@ func (w *walk) pageNode(r *runs.Run, node *flows.Node, args json.RawMessage) (js
 	return json.Marshal(receipt)
 }
 
-func (w *walk) human(r *runs.Run, node *flows.Node) (json.RawMessage, error) {
+func (w *walk) question(node *flows.Node) (*runs.Question, error) {
 	prompt, badPrompt := w.text("prompt", node.Prompt)
 	options, badOptions := w.strings("options", node.Options)
 	assignees, badAssignees := w.strings("assignees", node.Assignees)
@@ -90,11 +92,15 @@ func (w *walk) human(r *runs.Run, node *flows.Node) (json.RawMessage, error) {
 		// With none, the question would be open to people whom the flow meant to keep out.
 		return nil, runs.Fail(expr.FailureCode, "assignees: the list is empty, so nobody could be asked")
 	}
+	return &runs.Question{Type: node.InputType, Prompt: prompt, Options: options, Assignees: assignees, ExpiresIn: node.ExpiresIn.Or(0)}, nil
+}
+
+func human(r *runs.Run, question runs.Question) (json.RawMessage, error) {
 	ask := r.Ask
-	if node.InputType == flows.InputConfirmation {
+	if question.Type == flows.InputConfirmation {
 		ask = r.Confirm
 	}
-	answer, err := ask("question", runs.Question{Type: node.InputType, Prompt: prompt, Options: options, Assignees: assignees, ExpiresIn: node.ExpiresIn.Or(0)})
+	answer, err := ask("question", question)
 	if err != nil {
 		return nil, err
 	}

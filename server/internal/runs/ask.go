@@ -16,6 +16,8 @@ const (
 	MaxPromptBytes = 64 << 10
 	MaxOptions     = 1000
 	MaxAssignees   = 1000
+	// MaxAskedBytes bounds all the questions of a tree of runs, which its root's history holds.
+	MaxAskedBytes = 32 << 20
 )
 
 // Question is something to ask a person.
@@ -44,18 +46,15 @@ type Answer struct {
 
 // Ask puts a question once, and waits for its answer. Expiry is an EXPIRED failure.
 func (r *Run) Ask(key string, q Question) (Answer, error) {
-	details, err := q.check()
+	request, err := r.prepare(key, q)
 	if err != nil {
-		return Answer{}, err
+		return Answer{}, r.Blame(key, err)
 	}
 	signal, err := r.Wait(key, Wait{
 		Status: WaitingForInput, For: cmp.Or(q.ExpiresIn, flows.DefaultInputExpiry),
 		open: func(tx *store.Tx, until time.Time) error {
-			return r.a.engine.insertInput(tx, InputRequest{
-				ID: store.NewID(), RunID: r.a.id, RootRunID: r.a.root().id, FlowID: r.a.flow.ID, Step: r.Key(key), Subject: r.a.subject,
-				Type: q.Type, Prompt: q.Prompt, Options: q.Options, Assignees: q.Assignees, Details: details,
-				PersonOnly: q.PersonOnly || q.Type == flows.InputConfirmation, Status: InputStatusOpen, CreatedAt: store.Now(), ExpiresAt: until,
-			})
+			request.ID, request.CreatedAt, request.ExpiresAt = store.NewID(), store.Now(), until
+			return r.a.engine.insertInput(tx, request)
 		},
 	})
 	if err == nil && signal == nil {
@@ -79,6 +78,32 @@ func (r *Run) Asked(key string) bool {
 	r.a.mu.Lock()
 	defer r.a.mu.Unlock()
 	return r.a.journal.entries[r.Key(key)] != nil
+}
+
+// prepare makes a question's request, and counts a new one before it is committed. Requests
+// are made one at a time, so parallel steps cannot pass the limit together.
+func (r *Run) prepare(key string, q Question) (InputRequest, error) {
+	root := r.a.root()
+	root.load.Lock()
+	defer root.load.Unlock()
+	details, err := q.check()
+	request := InputRequest{
+		RunID: r.a.id, RootRunID: root.id, FlowID: r.a.flow.ID, Step: r.Key(key), Subject: r.a.subject,
+		Type: q.Type, Prompt: q.Prompt, Options: q.Options, Assignees: q.Assignees, Details: details,
+		PersonOnly: q.PersonOnly || q.Type == flows.InputConfirmation, Status: InputStatusOpen,
+	}
+	if known := r.entry(request.Step); err != nil || known.woken || known.wait != nil {
+		return request, err
+	}
+	size := len(mustEncode(request))
+	root.mu.Lock()
+	defer root.mu.Unlock()
+	total := max(root.journal.asked, root.load.asked) + size
+	if total > MaxAskedBytes {
+		return InputRequest{}, Fail(CodeLimitExceeded, "the run's questions are over the limit of %d MiB together; show ids in place of content", MaxAskedBytes>>20)
+	}
+	root.load.asked = total
+	return request, nil
 }
 
 func (q Question) check() (details json.RawMessage, err error) {

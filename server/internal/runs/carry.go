@@ -13,6 +13,7 @@ var ErrCarriesTooMuch = Fail(CodeLimitExceeded,
 type load struct {
 	sync.Mutex
 	bytes int
+	asked int // the size of its questions, with those that are not in the root's journal yet
 }
 
 // Carry makes the input of the step with that key, and counts it until release is called.

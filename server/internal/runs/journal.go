@@ -21,6 +21,8 @@ type journal struct {
 
 	// bytes is the size of its values. promised also counts the results on their way to it.
 	bytes, promised int
+	// asked is the size of its questions, and its descendants'.
+	asked int
 }
 
 // keptEvents of a history stay in memory, so that whoever waits for a short run need not read it back.
@@ -89,6 +91,8 @@ func (j *journal) apply(event Event) (err error) {
 	switch {
 	case event.Type == RunCreated:
 		j.input = event.Value
+	case event.Type == InputRequested:
+		j.asked += len(event.Data)
 	case event.Type == RunRetried:
 		err = j.reopen("", event.Data)
 	case strings.HasPrefix(event.Type, "step."):

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stepwell-run/stepwell/flows"
@@ -65,6 +66,46 @@ func TestLimitsOfAQuestion(t *testing.T) {
 			return outcome(t, func(r *runs.Run) (any, error) { return r.Ask("q", question(n)) })
 		})
 	}
+}
+
+func TestLimitOfATreesQuestionsTogether(t *testing.T) {
+	limittest.RefusesNear(t, "Runs: Questions of one run", "32 MiB", func(n int) error {
+		const children = 10
+		asks := func(r *runs.Run) (any, error) {
+			return r.Ask("q", runs.Question{Type: flows.InputChoice, Options: []string{"a", strings.Repeat("x", n/(children+1))}})
+		}
+		p := program{"asks": asks, "main": func(r *runs.Run) (any, error) {
+			if _, err := asks(r); err != nil { // the run parks here, so this one is counted from its history
+				return nil, err
+			}
+			return nil, r.Parallel(children, 0, func(r *runs.Run, i int) error {
+				_, err := child(r, strconv.Itoa(i), "asks")
+				return err
+			})
+		}}
+		h := onSQLite(t, p, runs.Options{})
+		id := h.Settle(h.Start(p.snapshot(0), `{}`)).ID
+		h.Answer(id, h.Inputs(id)[0].ID, `"a"`)
+		return runstest.Err(h.Settle(id))
+	})
+}
+
+func TestAQuestionStaysOpenOnlySoLong(t *testing.T) {
+	limittest.Waits(t, "Runs: Time to answer a question", "nobody answered in time", func(t *testing.T, d time.Duration) error {
+		p := program{"main": func(r *runs.Run) (any, error) { return r.Ask("q", text("Still there?")) }}
+		h := onSQLite(t, p, runs.Options{})
+		id := h.Settle(h.Start(p.snapshot(0), `{}`)).ID
+		question := h.Inputs(id)[0]
+		h.Stop() // or it would look for due runs in each second of the week
+		time.Sleep(d)
+		h.Restart()
+		synctest.Wait()
+		if _, err := h.Engine.Answer(h.Ctx, id, question.ID, json.RawMessage(`"yes"`)); err != nil {
+			wantFault(t, err, fault.Conflict)
+			return runstest.Err(h.Reach(id, runs.TimedOut))
+		}
+		return runstest.Err(h.Reach(id, runs.Succeeded))
+	})
 }
 
 func TestRunsNestOnlySoDeep(t *testing.T) {
