@@ -8,6 +8,7 @@ import { tmpdir } from "node:os";
 import { basename, join, relative } from "node:path";
 import { brotliCompressSync, constants } from "node:zlib";
 import { build, transform } from "esbuild";
+import { joinSegments } from "./segments.mjs";
 
 // Without inlining and with the older collector, the module is a tenth smaller.
 const engineFlags = ["-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-gcflags=all=-l"];
@@ -16,7 +17,7 @@ const engineSources = ["wasm", "wasm/engine", "wasm/bridge", "flows/page", "flow
 
 /** Names the engine after its sources, as its bytes differ between Go releases. */
 export function engineName() {
-  const hash = createHash("sha256").update(JSON.stringify([engineFlags, engineEnv]));
+  const hash = createHash("sha256").update(JSON.stringify([engineFlags, engineEnv, String(joinSegments)]));
   for (const folder of engineSources) {
     const files = readdirSync(folder).filter((name) => /(?<!_test)\.go$/.test(name));
     for (const name of files.sort()) hash.update(readFileSync(join(folder, name)));
@@ -34,7 +35,7 @@ export function compileEngine() {
   const { BROTLI_PARAM_LGWIN: window, BROTLI_PARAM_LGBLOCK: block, BROTLI_PARAM_MODE: mode } = constants;
   // The settings that came out smallest for this module.
   const params = { [window]: 24, [block]: 16, [mode]: constants.BROTLI_MODE_FONT };
-  const compressed = brotliCompressSync(readFileSync(output), { params });
+  const compressed = brotliCompressSync(joinSegments(readFileSync(output)), { params });
   rmSync(scratch, { recursive: true });
   return compressed;
 }
