@@ -78,6 +78,17 @@ func TestTheDialogShowsTextAsTextAndARefusalTouchesNothing(t *testing.T) {
 	}
 }
 
+func TestAPopoverIsOpenAgainAfterTheDialog(t *testing.T) {
+	tab := browser.Open(t, site.New(t).Page("/", `<div id="editor" popover><button id="save">Save</button></div>`, `
+		import { createStepwell } from "/stepwell.js";
+		window.sw = createStepwell();
+		sw.action({ id: "save", element: save, timeout: 300 });`))
+	tab.Run(`editor.showPopover(); window.pending = sw.execute("save"); 0`)
+	tab.WaitUntil(fmt.Sprintf(dialogButton, "yes"))
+	tab.ClickElement(fmt.Sprintf(dialogButton, "yes"))
+	call(t, tab, `pending`, "ok")
+}
+
 func TestThePersonTypesASecretInThePage(t *testing.T) {
 	tab := openPage(t, `<input type="password">`, `sw.action({ id: "pin", element: document.querySelector("input") });`)
 	tab.Run(`window.pending = sw.execute("pin", {}, { via: "agent" }); 0`)

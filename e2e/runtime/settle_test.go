@@ -70,13 +70,16 @@ func TestAStepsOwnRequestHoldsIt(t *testing.T) {
 	call(t, tab, `sw.execute("send")`, "NOT_SETTLED unknown", "GET /hangs was still pending")
 }
 
-func TestARouterThatChangesTheRouteWithinTheClickHasNavigated(t *testing.T) {
-	tab := openPage(t, `<a id="next" href="/next">Next</a>`, `
-		next.onclick = (event) => { event.preventDefault(); history.pushState(null, "", next.href); };
-		sw.action({ id: "next", element: () => next });
-		sw.flow({ id: "go", steps: [{ action: "next", navigates: true }] });`)
-	call(t, tab, `sw.execute("go")`, "ok 1/1")
-	expect(t, tab, `last.changed.page.route.new`, "/next")
+func TestAWriteWithoutAnAnswerIsNotVerified(t *testing.T) {
+	tab := openDesk(t, `{}`)
+	for _, send := range []string{
+		`const stop = new AbortController(); fetch("/hangs", { method: "POST", signal: stop.signal }).catch(() => {})`,
+		`const stop = new XMLHttpRequest(); stop.open("POST", "/hangs"); stop.send()`,
+	} {
+		tab.Run(`sw.action({ id: "send", expect: { check: () => true }, run() { ` + send + `; setTimeout(() => stop.abort(), 50); } }); 0`)
+		call(t, tab, `sw.execute("send")`, "ok")
+		expect(t, tab, `[last.effect, ...last.notes]`, []string{"dispatched", "a request failed: POST /hangs (no answer)"})
+	}
 }
 
 func TestTheFramesOfAWaitEndWithIt(t *testing.T) {

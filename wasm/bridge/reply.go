@@ -58,6 +58,8 @@ type Activity struct {
 	Failed   []string `json:"failed,omitempty"`
 	// Leaving is set once the browser has begun to load another document.
 	Leaving bool `json:"leaving,omitempty"`
+	// Routed is set once a link or a router has led somewhere, if only to where the page was.
+	Routed bool `json:"routed,omitempty"`
 }
 
 // A Reading is what a control holds.

@@ -78,6 +78,11 @@ func paramHook(index int, field string) string {
 func (t *task) liveOptions(d *declaration, index int, value any) ([]any, error) {
 	var options []any
 	err := t.ask(bridge.Options, bridge.Hook{Action: d.id, Path: paramHook(index, "options"), Input: value}, &options)
+	if kind := d.Params[index].Type; kind == "" || kind == page.String {
+		for i, option := range options {
+			options[i] = page.Text(option) // ids are often numbers in the app
+		}
+	}
 	return append([]any{}, options...), err
 }
 

@@ -48,7 +48,7 @@ func replay(runID string, entries []bridge.Entry, now float64) *history {
 }
 
 func (h *history) restore(e entry, steps map[string]*step) bool {
-	h.last, h.private = e, e.Private
+	h.last, h.private, h.secretAt = e, e.Private, e.SecretAt
 	for key, value := range e.Marks {
 		h.marks.set(key, value)
 	}

@@ -47,6 +47,8 @@ type entry struct {
 	// Parked is set when the run has failed, and waits for a resume.
 	Parked  bool `json:"parked,omitempty"`
 	Private bool `json:"private,omitempty"`
+	// SecretAt is when the run was first given a secret.
+	SecretAt float64 `json:"secretAt,omitempty"`
 	// Approvals are those of the operation so far.
 	Approvals []page.Approval `json:"approvals,omitempty"`
 	// Ahead is the path of the last step that may have begun without another entry.
@@ -159,14 +161,14 @@ func (o *operation) flush() {
 
 func (o *operation) nextEntry() entry {
 	j := &o.journal
-	e := entry{At: o.now, Marks: o.marks.unsaved, Private: o.private, Approvals: o.approvals}
+	e := entry{At: o.now, Marks: o.marks.unsaved, Private: o.private, SecretAt: o.secretAt, Approvals: o.approvals}
 	if j.entries == 0 {
 		e.Head, e.Marks = o.head(), o.marks.all
 		j.changed, j.described = slices.Collect(o.root.all()), map[*step]bool{}
 	}
 	for _, s := range j.changed {
 		stored := storedStep{Path: s.path, state: s.state}
-		if stored.Note = o.vault.text(s.Note); o.private {
+		if stored.Note = o.vault.text(s.Note); o.private || o.forgotSecret() {
 			stored.Note = ""
 		}
 		if s.flow != nil && !j.described[s] {

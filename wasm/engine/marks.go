@@ -11,7 +11,9 @@ import (
 
 // The keys of marks are stored, so these prefixes never change.
 const (
-	routeMark  = "route"
+	routeMark = "route"
+	// hiddenMark tells apart the routes that are shown alike, because a part is hidden.
+	hiddenMark = "hidden"
 	recordMark = "record:" // + action
 	valueMark  = "value:"  // + primitive + ":" + action
 	stateMark  = "state:"  // + key
@@ -36,28 +38,35 @@ func (m *marks) set(key, value string) {
 	}
 }
 
-// markLeftBehind notes the route and the state that a finished step changed, and
-// forgets the controls that it closed.
-func (o *operation) markLeftBehind(s *step) {
+// markLeftBehind notes the route and the state that a finished step changed. One
+// that did more than set a value may also have changed or closed the earlier controls.
+func (o *operation) markLeftBehind(s *step, far bool) {
 	if s.parent == nil {
 		return
 	}
-	o.marks.set(routeMark, o.currentMark(routeMark))
+	keys := []string{routeMark, hiddenMark}
 	slices.Sort(o.world.before.touched)
 	for _, key := range slices.Compact(o.world.before.touched) {
-		o.marks.set(stateMark+key, o.currentMark(stateMark+key))
+		keys = append(keys, stateMark+key)
 	}
+	far = far && o.strayed(s) == nil
 	for key := range o.marks.all {
-		if action, isControl := markedAction(key); isControl && o.registry.find(action) == nil {
-			o.marks.set(key, "")
+		if action, isControl := markedAction(key); isControl && (far || o.registry.find(action) == nil) {
+			keys = append(keys, key)
 		}
+	}
+	for _, key := range keys {
+		o.marks.set(key, o.currentMark(key))
 	}
 }
 
-// refreshMarks brings the marks up to the moment of a failure.
-func (o *operation) refreshMarks() {
+// markFailure brings the state up to the moment of a failure, and forgets the controls that
+// have closed. A route, record or value that has changed is not what the steps left behind.
+func (o *operation) markFailure() {
 	for _, key := range page.SortedKeys(o.marks.all) {
-		o.marks.set(key, o.currentMark(key))
+		if now := o.currentMark(key); now == "" || strings.HasPrefix(key, stateMark) {
+			o.marks.set(key, now)
+		}
 	}
 }
 
@@ -70,6 +79,8 @@ func (o *operation) moved() (differences []string) {
 		case was == now:
 		case key == routeMark:
 			differences = append(differences, "the page was at "+was+" and is now at "+now)
+		case key == hiddenMark:
+			differences = append(differences, "the page's address has changed")
 		case !isControl:
 			differences = append(differences, `the state "`+strings.TrimPrefix(key, stateMark)+`" has changed`)
 		case now == "":
@@ -99,6 +110,10 @@ func (o *operation) currentMark(key string) string {
 	switch {
 	case key == routeMark:
 		return o.vault.route(o.world.place.Route)
+	case key == hiddenMark:
+		if route := o.vault.redact(o.world.place.Route); route != o.vault.route(route) {
+			return digest([]byte(route))
+		}
 	case !isControl:
 		return digest([]byte(o.vault.redact(o.world.state[strings.TrimPrefix(key, stateMark)])))
 	case d == nil:

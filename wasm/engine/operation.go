@@ -34,6 +34,8 @@ type operation struct {
 	pageLeaving bool
 	// reachedIn is the turn in which the step's target was last seen within reach.
 	reachedIn int
+	// lastValue is what the last step left in a control, if it set one.
+	lastValue *setValue
 	// given holds the secrets that the person typed in for this operation.
 	given []string
 	// claimed is set once the callId is this operation's to answer.
@@ -75,7 +77,7 @@ func (o *operation) observe(work func() *failure) *failure {
 	o.running = nil
 	sight := o.see(bridge.Look)
 	if f != nil && o.touched {
-		o.refreshMarks()
+		o.markFailure()
 	}
 	o.changes = o.summarize(sight)
 	o.tell(bridge.End, nil)

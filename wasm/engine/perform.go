@@ -61,6 +61,9 @@ func (o *operation) runFlow(s *step, d *declaration, approved bridge.Target) *fa
 		return f
 	}
 	o.expand(s, d)
+	if approved.Record != nil {
+		s.Record = *approved.Record
+	}
 	if f := o.approve(s, d, p); f != nil {
 		return f
 	}
@@ -82,6 +85,7 @@ func (o *operation) runSteps(s *step) *failure {
 		return f
 	}
 	s.fill()
+	o.journal.touch(s) // its steps cannot be read back without it
 	for _, child := range s.children {
 		if child.finished() {
 			continue
@@ -116,6 +120,10 @@ func (o *operation) runAction(s *step, d *declaration, target bridge.Target) *fa
 		return f
 	}
 	if f := o.takeAim(s, d, target); f != nil {
+		return f
+	}
+	if f := o.checkLastValue(); f != nil {
+		s.Effect = page.NoEffect
 		return f
 	}
 	act.Primitive, act.Args = primitiveOf(d, target), s.Args
@@ -169,7 +177,7 @@ func changedSinceApproval(d, now *declaration, approved, target bridge.Target) *
 }
 
 func (o *operation) dispatch(s *step, d *declaration, act bridge.Act) *failure {
-	o.settled = false
+	o.settled, o.lastValue = false, nil
 	o.world.before.touched = nil
 	timeout := patience(s, d, handlerTimeout)
 	var outcome bridge.Outcome
@@ -191,30 +199,37 @@ func (o *operation) dispatch(s *step, d *declaration, act bridge.Act) *failure {
 func (o *operation) conclude(s *step, d *declaration, act bridge.Act, route string) *failure {
 	activity := o.settle(s)
 	o.pageLeaving = activity.Leaving && !s.Navigates
-	effect, doubted := page.Dispatched, false
+	claimed := s.Expect != nil || d.Expect != nil
 	var f *failure
 	switch {
 	case s.Navigates:
-		f = o.awaitNavigation(s, d, route, activity)
-	case s.Expect == nil && d.Expect == nil:
-		f = o.awaitRequests(s, d, activity, anyRequest)
-	case slices.ContainsFunc(activity.Requests, isWrite) && o.holdsAlready(s, d):
-		f = o.awaitRequests(s, d, activity, isWrite)
-		doubted = s.Note != ""
+		f = o.awaitNavigation(s, d, route, &activity)
+	case !claimed:
+		f = o.awaitRequests(s, d, &activity, anyRequest)
+	case slices.ContainsFunc(activity.Requests, isWrite) && o.isDecided(s, d):
+		f = o.awaitRequests(s, d, &activity, isWrite)
 	}
-	if f == nil && act.Primitive.SetsValue() && !act.Handoff {
+	if len(activity.Failed) > 0 {
+		s.Note = "a request failed: " + strings.Join(activity.Failed, ", ")
+	}
+	effect, setsValue := page.Dispatched, act.Primitive.SetsValue() && !act.Handoff
+	if f == nil && setsValue {
 		effect, f = o.readBack(s, act)
 	}
 	if f == nil {
 		f = o.verify(s, d, effect)
 	}
-	if f == nil {
-		if doubted {
-			s.Effect = page.Dispatched // its claim held before a request failed, so it proves nothing
-		}
-		o.markLeftBehind(s)
+	if f != nil {
+		return f
 	}
-	return f
+	if claimed {
+		o.lastValue = nil // the claim says what was to become of it
+		if slices.ContainsFunc(activity.Failed, isWrite) {
+			s.Effect = page.Dispatched // it holds although a write failed, so it proves nothing
+		}
+	}
+	o.markLeftBehind(s, !setsValue)
+	return nil
 }
 
 // verify holds a step to its claims and reads its result. Only then is its effect known.

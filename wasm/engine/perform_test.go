@@ -150,3 +150,13 @@ func TestAHandoffWaitsForThePerson(t *testing.T) {
 		want(t, tab.execute("unconfirmed", nil), "STEP_FAILED/INVALID_DECLARATION at 1: failed(none)", "a handoff needs an expect")
 	})
 }
+
+func TestNumbersAmongLiveOptionsSuitAStringParam(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		tab := b.open()
+		tab.action("open", `{"params":[{"name":"id"}]}`, &control{handler: true, hooks: map[string]func(any) any{"params[0].options": func(any) any { return []int{42} }}})
+		want(t, tab.execute("open", args{"id": "42"}), "ok")
+		want(t, tab.execute("open", args{"id": "43"}), "INVALID_PARAMS(none)", "must be one of")
+		contains(t, toJSON(tab.tool("open").InputSchema), `"enum":["42"]`)
+	})
+}

@@ -13,6 +13,13 @@ import (
 // readBackTimeout lets a control that shows its value late catch up.
 const readBackTimeout = 500.0
 
+// A setValue is a value that a control was seen to hold in some turn.
+type setValue struct {
+	act    bridge.Act
+	wanted any
+	turn   int
+}
+
 // readBack checks that a control holds what was put in it.
 func (o *operation) readBack(s *step, act bridge.Act) (page.Effect, *failure) {
 	param, _ := act.Primitive.Param()
@@ -34,6 +41,7 @@ func (o *operation) readBack(s *step, act bridge.Act) (page.Effect, *failure) {
 				s.Note = `the page shows it as "` + reading.Value + `"`
 			}
 			o.marks.set(valueMark+string(act.Primitive)+":"+act.Action, o.digestOf(reading))
+			o.lastValue = &setValue{act, wanted, o.turn}
 			return page.Verified, nil
 		case o.cancelled:
 			return page.Unknown, cancelled()
@@ -41,6 +49,20 @@ func (o *operation) readBack(s *step, act bridge.Act) (page.Effect, *failure) {
 			return page.Unknown, fail(page.ExecutionFailed, `the page did not keep the value: the control holds "%s"`, shownAs(reading))
 		}
 	}
+}
+
+// checkLastValue fails if the page has replaced what the last step entered, as
+// it does when a form's data arrives late. The next step may well be the save.
+func (o *operation) checkLastValue() *failure {
+	last := o.lastValue
+	if last == nil || last.turn == o.turn {
+		return nil
+	}
+	reading, err := o.read(last.act.Action, last.act.Primitive)
+	if holds, _ := compareReading(last.act.Primitive, last.wanted, reading); holds || reading.Gone || err != nil {
+		return nil
+	}
+	return fail(page.ActionUnavailable, "the page has replaced the value of %s since it was entered", last.act.Action)
 }
 
 func (t *task) read(action string, primitive page.Primitive) (reading bridge.Reading, err error) {
@@ -101,21 +123,29 @@ func isRespelling(typed, shown string) bool {
 		}
 	}
 	if significant(typed) != significant(shown) {
-		return false
+		readings := numberReadings(typed) // 1,000 may get its decimals
+		return len(readings) > 0 && strings.Trim(typed, "-.,0123456789") == "" &&
+			slices.Contains(numberReadings(shown), readings[0]) && isSubsequence(typed, shown)
 	}
 	// Separators may come and go among digits. Among letters they carry meaning,
 	// as in john.doe, so there they may only be added.
 	digitsOnly := strings.Trim(significant(typed), "0123456789+") == "" && !strings.ContainsAny(typed, ".,")
-	return digitsOnly && significant(typed) != "" || isSubsequence(typed, shown)
+	return digitsOnly && significant(typed) != "" && !isRegrouped(typed, shown) || isSubsequence(typed, shown)
 }
 
+// isRegrouped reports whether digits have moved between groups, as from 1/2/2030 to 12/20/30.
+// Groups that are only split, or only joined, say the same.
+func isRegrouped(typed, shown string) bool {
+	groups := func(text string) string {
+		return strings.Join(strings.FieldsFunc(text, isSeparator), " ")
+	}
+	return !isSubsequence(groups(typed), groups(shown)) && !isSubsequence(groups(shown), groups(typed))
+}
+
+func isSeparator(r rune) bool { return strings.ContainsRune(" -./(),:_", r) }
+
 func significant(text string) string {
-	return strings.Map(func(r rune) rune {
-		if strings.ContainsRune(" -./(),:_", r) {
-			return -1
-		}
-		return r
-	}, text)
+	return strings.Join(strings.FieldsFunc(text, isSeparator), "")
 }
 
 func isSubsequence(short, long string) bool {

@@ -18,6 +18,10 @@ const envelopeBytes = 4096
 // receipt or repeat the work. The caller does not wait for that commit.
 func (o *operation) finish(f *failure) {
 	receipt := o.receipt(f)
+	if o.forgotSecret() {
+		receipt = o.withoutData(receipt)
+		receipt.Notes = []string{"The page's words and values are left out, as they could quote a secret that an earlier page was given."}
+	}
 	whole := encode(receipt)
 	retained := whole
 	// A frame that the server refuses would hold up the outbox for good.

@@ -5,17 +5,18 @@ import (
 	"slices"
 
 	"github.com/stepwell-run/stepwell/flows/page"
+	"github.com/stepwell-run/stepwell/wasm/bridge"
 )
 
 // wantedRecords lists the records that a step's control may show, newest first:
-// the rows that the run has opened, and the step's own. Any other is left over
-// from before. It is empty if the run has opened none.
+// the rows that the run has opened or skipped, and the step's own. Any other is
+// left over from before. It is empty if the run has come to none.
 func (o *operation) wantedRecords(s *step) (wanted []string) {
 	var opened []string
 	for earlier := range o.root.all() {
 		if _, record := page.SplitID(earlier.Action); earlier == s {
 			break
-		} else if record != "" && (earlier.Status == page.Done || earlier.flow != nil) {
+		} else if record != "" && (earlier.finished() || earlier.flow != nil) {
 			opened = slices.DeleteFunc(opened, func(row string) bool { return o.replaces(earlier.Action, row) })
 			opened = append(opened, earlier.Action)
 		}
@@ -39,6 +40,31 @@ func (e *Engine) replaces(row, earlier string) bool {
 	earlierTool, record := page.SplitID(earlier)
 	sibling := e.registry.find(tool + "@" + record)
 	return tool == earlierTool || sibling != nil && !sibling.has("record")
+}
+
+// strayed fails if a flow around the step began with one record, and the page now
+// shows another, which no step of the run names.
+func (o *operation) strayed(s *step) *failure {
+	for up := s.parent; up != nil; up = up.parent {
+		d := o.registry.find(up.Action)
+		if up.Record == "" || d == nil {
+			continue
+		}
+		target, _ := o.probe(d, bridge.Aim{Action: d.id})
+		if now := target.Record; now != nil && *now != "" && *now != up.Record && !o.namesRow(*now) {
+			return fail(page.ActionUnavailable, "%s was meant for %s, and the page now shows %s", d.id, up.Record, *now)
+		}
+	}
+	return nil
+}
+
+func (r *run) namesRow(record string) bool {
+	for s := range r.root.all() {
+		if _, own := page.SplitID(s.Action); own == record {
+			return true
+		}
+	}
+	return false
 }
 
 func recordName(record string) string { return cmp.Or(record, "no record") }

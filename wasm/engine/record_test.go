@@ -67,3 +67,35 @@ func TestAnApprovalIsForWhatWasShowingWhenItWasAsked(t *testing.T) {
 		equal(t, "dispatched", d.dispatched, nil)
 	})
 }
+
+func TestAFlowStopsWhenItsRecordMovesToOneThatItDoesNotName(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		d := b.openDesk()
+		d.edit("SO-1")
+		showing := func() *control {
+			return &control{record: true, target: func() bridge.Target { return bridge.Target{Record: &d.editing} }}
+		}
+		d.action("tag", `{}`, &control{takes: 300})
+		d.action("remove", `{"kind":"danger"}`)
+		d.flow("discard", `{"steps":[{"action":"tag"},{"action":"remove"}]}`, showing())
+		d.after(200, func() { d.edit("SO-2") })
+		failed := d.execute("discard", nil)
+		want(t, failed, "STEP_FAILED/ACTION_UNAVAILABLE at 2, resumable: done failed(none)", "discard was meant for SO-1, and the page now shows SO-2")
+		want(t, d.call(resumeOf(failed)), "RESUME_STALE(none): done failed(none)")
+		equal(t, "dispatched", d.dispatched, []string{"tag"})
+		d.edit("SO-1")
+		want(t, d.call(resumeOf(failed)), "ok: done done")
+
+		d.flow("copy", `{"steps":[{"action":"open_order@SO-2"},`+typeNote+`,{"action":"filter_all"}]}`, showing())
+		want(t, d.execute("copy", nil), "ok: done done done done")
+	})
+}
+
+func TestASkippedRowDoesNotLeaveTheNextStepToAnotherRecord(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		d := b.openDesk()
+		d.edit("SO-1")
+		d.flow("note", `{"steps":[{"action":"open_order@SO-3","optional":true},`+typeNote+`]}`)
+		want(t, d.execute("note", nil), "STEP_FAILED/ACTION_UNAVAILABLE at 2: skipped failed(none) pending", "it shows SO-1, not SO-3")
+	})
+}

@@ -154,6 +154,22 @@ func TestARoutersNavigationCountsToo(t *testing.T) {
 	})
 }
 
+func TestANestedFlowThatWasDeclaredLateNavigatesAtItsEnd(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		first := b.open()
+		first.action("a", `{}`)
+		first.action("next", `{}`, &control{do: func(args) (any, error) { first.activity.Leaving = true; return nil, nil }})
+		first.flow("outer", `{"steps":[{"action":"a"},{"action":"inner","navigates":true},{"action":"b"}]}`)
+		b.after(200, func() { first.steps("inner", "a", "next") })
+		first.start(callOf("outer", nil))
+		b.pass(400)
+		second := first.reload(func(tab *tab) { tab.setup.Navigated = true; tab.action("b", `{}`) })
+		b.pass(100)
+		equal(t, "receipts", len(second.receipts), 1)
+		want(t, second.receipts[0], "ok: done done[done done] done")
+	})
+}
+
 func TestACallIDRunsOnce(t *testing.T) {
 	scenario(t, func(t *testing.T, b *browser) {
 		d := b.openDesk()

@@ -151,3 +151,45 @@ func TestAHandleIsItsUsersAndExpires(t *testing.T) {
 		want(t, d.call(resumeOf(failed)), "RESUME_NOT_FOUND(none)")
 	})
 }
+
+func TestWhatMovesWhileAStepFailsIsNotTakenAsLeftBehind(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		for phrase, move := range map[string]func(*desk){
+			"the value of note_input has changed": func(d *desk) { d.draft = "old" }, // as a form resets
+			"showed SO-2 and now shows SO-1":      func(d *desk) { d.edit("SO-1") },
+			"was at /orders and is now at /back":  func(d *desk) { d.navigate("/back") },
+		} {
+			d := b.openDesk()
+			d.broken = true
+			d.after(500, func() { move(d) })
+			failed := d.execute("update_order_note", changeNote)
+			d.broken, d.dispatched = false, nil
+			want(t, d.call(resumeOf(failed)), "RESUME_STALE(none): done done done failed(unknown)", phrase)
+			equal(t, "dispatched", d.dispatched, nil)
+		}
+	})
+}
+
+func TestAValueThatALaterStepUsedUpDoesNotMakeAResumeStale(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		tab, tag := b.open(), ""
+		tab.action("tag", `{}`, &control{value: &tag})
+		tab.action("add", `{}`, &control{do: func(args) (any, error) { tag = ""; return nil, nil }})
+		tab.flow("f", `{"steps":[{"action":"tag","args":{"text":"urgent"}},{"action":"add"},{"action":"save"}]}`)
+		failed := tab.execute("f", nil)
+		tab.action("save", `{}`)
+		want(t, tab.call(resumeOf(failed)), "ok: done done done")
+	})
+}
+
+func TestResumeTellsApartRoutesThatAreShownAlike(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		d := b.openDesk(func(tab *tab) { tab.navigate("/issue?key=PROJ-1") })
+		failed := d.stopAtSave()
+		d.navigate("/issue?key=PROJ-2")
+		want(t, d.call(resumeOf(failed)), "RESUME_STALE(none): done done done failed(none)", "address has changed")
+		lacks(t, d.leaked(), "PROJ")
+		d.navigate("/issue?key=PROJ-1")
+		want(t, d.call(resumeOf(failed)), "ok: done done done done")
+	})
+}

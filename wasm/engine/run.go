@@ -2,6 +2,7 @@ package engine
 
 import (
 	"iter"
+	"slices"
 	"strconv"
 
 	"github.com/stepwell-run/stepwell/flows/page"
@@ -20,6 +21,8 @@ type run struct {
 	size int
 	// private is set once anything with retain: false is to take part.
 	private bool
+	// secretAt is when it was first given a secret, or 0.
+	secretAt float64
 	// touched is set once this operation has begun a step.
 	touched bool
 	// departed is the action that navigated, as the last document declared it.
@@ -56,6 +59,8 @@ type state struct {
 	Consent   *consent    `json:"consent,omitempty"`
 	// Row is the action's whole id, where the step gave the record as an argument.
 	Row string `json:"row,omitempty"`
+	// Record is the one that a flow showed when it began.
+	Record string `json:"record,omitempty"`
 }
 
 func fresh() state { return state{Status: page.Pending, Effect: page.NoEffect} }
@@ -80,6 +85,9 @@ func (r *run) expand(s *step, flow *declaration) {
 func (s *step) fill() {
 	for i, child := range s.children {
 		child.Step = s.flow.Steps[i].Fill(s.Args)
+		if s.Navigates && child.next() == nil && !slices.ContainsFunc(s.flow.Steps, navigates) {
+			child.Navigates = true // a flow that does not say where it navigates does so at its end
+		}
 		if child.Row != "" {
 			child.Action = child.Row
 			delete(child.Args, "record")
@@ -87,6 +95,8 @@ func (s *step) fill() {
 		child.fill()
 	}
 }
+
+func navigates(s page.Step) bool { return s.Navigates }
 
 // all yields the step and everything below it, parents first.
 func (s *step) all() iter.Seq[*step] {

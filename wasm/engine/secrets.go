@@ -40,11 +40,23 @@ func secretNames(d *declaration) (names []string) {
 func (o *operation) conceal(d *declaration, args map[string]any) {
 	o.private = o.private || d != nil && d.Retain != nil && !*d.Retain
 	for _, name := range secretNames(d) {
-		if o.vault.keep(page.Text(args[name])) {
+		if o.keepSecret(page.Text(args[name])) {
 			o.journal.stale = true // it may hold the value under another param
 		}
 	}
 }
+
+// keepSecret reports whether the secret is new to this document.
+func (o *operation) keepSecret(secret string) bool {
+	if secret != "" {
+		o.secretAt = cmp.Or(o.secretAt, o.now)
+	}
+	return o.vault.keep(secret)
+}
+
+// forgotSecret reports whether the run had a secret in an earlier document. The page may
+// quote it, and this document cannot recognize it, so none of the page's words are reported.
+func (o *operation) forgotSecret() bool { return o.secretAt > 0 && o.secretAt < o.owner.openedAt }
 
 // refuseSecrets refuses the secret arguments that came from a caller outside the page.
 func (o *operation) refuseSecrets(s *step, params []page.Param) (problems []page.Problem) {
@@ -105,7 +117,7 @@ func (o *operation) askSecrets(s *step, d *declaration, params []page.Param) *fa
 		if value == "" && p.Optional {
 			continue
 		}
-		o.vault.keep(value)
+		o.keepSecret(value)
 		o.given, s.Args[p.Name] = append(o.given, value), value
 		found := page.CheckArgs([]page.Param{p}, map[string]any{p.Name: value})
 		index := slices.IndexFunc(d.Params, func(declared page.Param) bool { return declared.Name == p.Name })

@@ -44,9 +44,9 @@ func anyRequest(string) bool { return true }
 func isWrite(request string) bool { return !strings.HasPrefix(request, "GET ") }
 
 // awaitRequests waits for the chosen ones of the requests that the step began, and those they led to.
-func (o *operation) awaitRequests(s *step, d *declaration, activity bridge.Activity, chosen func(string) bool) *failure {
+func (o *operation) awaitRequests(s *step, d *declaration, activity *bridge.Activity, chosen func(string) bool) *failure {
 	timeout := patience(s, d, requestTimeout)
-	for deadline := o.now + timeout; !o.cancelled && slices.ContainsFunc(activity.Requests, chosen); activity = o.settle(s) {
+	for deadline := o.now + timeout; !o.cancelled && slices.ContainsFunc(activity.Requests, chosen); *activity = o.settle(s) {
 		if o.now >= deadline {
 			return fail(page.NotSettled, "%s was still pending after %s", strings.Join(activity.Requests, ", "), inSeconds(timeout))
 		}
@@ -55,25 +55,20 @@ func (o *operation) awaitRequests(s *step, d *declaration, activity bridge.Activ
 	if o.cancelled {
 		return cancelled()
 	}
-	if len(activity.Failed) > 0 {
-		s.Note = "a request failed: " + strings.Join(activity.Failed, ", ")
-	}
 	return nil
 }
 
 // awaitNavigation waits for a step to leave the page. When another document loads
 // it never returns, and the run goes on there. A router's own change of route counts too.
-func (o *operation) awaitNavigation(s *step, d *declaration, from string, activity bridge.Activity) *failure {
-	started := o.now
-	for ; activity.Leaving || o.world.place.Route == from; activity = o.settle(s) {
+func (o *operation) awaitNavigation(s *step, d *declaration, from string, activity *bridge.Activity) *failure {
+	arrived := func() bool { return o.world.place.Route != from || activity.Routed && len(activity.Requests) == 0 }
+	for started := o.now; activity.Leaving || !arrived(); *activity = o.settle(s) {
 		timeout := patience(s, d, targetTimeout)
 		if activity.Leaving || len(activity.Requests) > 0 {
 			timeout = patience(s, d, requestTimeout)
 		}
-		for _, c := range claimsOf(s, d) {
-			if f := o.refuted(s, c); f != nil {
-				return f
-			}
+		if f := o.anyRefuted(s, d); f != nil && !slices.ContainsFunc(activity.Requests, isWrite) {
+			return f
 		}
 		switch {
 		case o.cancelled:
@@ -102,6 +97,6 @@ func (o *operation) arrive(s *step) *failure {
 	if f := o.verify(s, o.departed, page.Dispatched); f != nil {
 		return f
 	}
-	o.markLeftBehind(s)
+	o.markLeftBehind(s, true)
 	return nil
 }

@@ -63,6 +63,9 @@ func (o *operation) inspect(s *step, reach bool) (d *declaration, target bridge.
 	case d.problems != nil:
 		return d, target, &obstacle{&failure{code: page.InvalidDeclaration, text: d.complaint(), problems: d.problems}, true}
 	}
+	if f := o.strayed(s); f != nil {
+		return d, target, &obstacle{failure: f}
+	}
 	// A step that must wait for the journal is looked at again after that.
 	reach = !d.isFlow() && (reach || o.journal.announces(s) && s.isCovered(planOfOne(d)))
 	target, why := o.probe(d, bridge.Aim{Action: d.id, Reach: reach})

@@ -155,6 +155,7 @@ func TestATypedValueIsReadBack(t *testing.T) {
 			{"de893704", "DE89 3704", true}, {"4111111111111111", "4111 1111 1111 1111", true}, {"1000", "1,000", true}, {"0.5", ".5", true},
 			{"hello!", "hello", false}, {"john.doe", "johndoe", false}, {"1.5", "15", false}, {"-5", "5", false}, {"text", "", false},
 			{"1234", "12.34", false}, {"1234.567", "1,234.57", false}, {"007", "7", false}, {"1,5", "15", false}, {"a b", "ab", false}, {"", "kept", false},
+			{"1,000", "1,000.00", true}, {"555 1234567", "(555) 123-4567", true}, {"1/2/2030", "12/20/30", false}, {"1,000", "1", false}, {"a1", "a1b", false},
 		} {
 			shown = c.shown
 			if r := tab.execute("field", args{"text": c.typed}); r.OK != c.harmless || r.OK && len(r.Notes) != 1 {
@@ -183,5 +184,65 @@ func TestAClaimThatHoldsAtOnceDoesNotVouchForAPendingWrite(t *testing.T) {
 		rollsBack = false
 		r := tab.execute("save", nil)
 		equal(t, "effect and notes", []any{string(r.Effect), r.Notes}, []any{"dispatched", []string{"a request failed: POST /note (500)"}})
+	})
+}
+
+func TestAWriteThatFailsBeforeThePageSettlesIsNotVerified(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		tab := b.open()
+		tab.action("save", `{"expect":{}}`, &control{
+			hooks: holds("expect.check", func() bool { return true }),
+			do: func(args) (any, error) {
+				tab.activity.Failed = []string{"POST /note (no answer)"}
+				tab.navigate("/" + toJSON(b.now))
+				return nil, nil
+			},
+		})
+		tab.flow("f", `{"steps":[{"action":"save"},{"action":"save","navigates":true}]}`)
+		r := tab.execute("f", nil)
+		want(t, r, "ok: done done")
+		for _, step := range r.Flow.Steps {
+			equal(t, "effect and note", []string{string(step.Effect), step.Note}, []string{"dispatched", "a request failed: POST /note (no answer)"})
+		}
+	})
+}
+
+func TestTheLastSavesErrorDoesNotFailTheNextOne(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		for _, step := range []string{`{"action":"save"}`, `{"action":"save","navigates":true}`} {
+			tab, lastError, nextError := b.open(), "the server is down", ""
+			hooks := holds("expect.check", func() bool { return lastError == "" })
+			hooks["expect.failWhen"] = func(any) any { return bridge.Verdict{Reason: lastError} }
+			tab.action("save", `{"expect":{}}`, &control{hooks: hooks, do: func(args) (any, error) {
+				tab.activity = bridge.Activity{Requests: []string{"POST /note"}}
+				tab.after(300, func() { lastError, tab.activity = nextError, bridge.Activity{Routed: nextError == ""} })
+				return nil, nil
+			}})
+			tab.flow("f", `{"steps":[`+step+`]}`)
+			want(t, tab.execute("f", nil), "ok: done")
+			nextError = "the note is too long"
+			want(t, tab.execute("f", nil), "STEP_FAILED/EXPECTATION_FAILED at 1: failed(unknown)", nextError)
+		}
+	})
+}
+
+func TestAValueThatLateDataReplacesIsNotSaved(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		tab, note, loaded := b.open(), "", false
+		tab.checks["typed"] = func() bridge.Verdict { return bridge.Verdict{Holds: true} }
+		tab.action("note", `{}`, &control{value: &note, do: func(args) (any, error) {
+			loaded = false
+			tab.after(150, func() { note, loaded = "old", true })
+			return nil, nil
+		}})
+		tab.action("save", `{}`, &control{target: func() bridge.Target { return bridge.Target{Disabled: !loaded} }})
+		tab.flow("f", `{"steps":[{"action":"note","args":{"text":"new"}},{"action":"save"}]}`)
+		failed := tab.execute("f", nil)
+		want(t, failed, "STEP_FAILED/ACTION_UNAVAILABLE at 2, resumable: done failed(none)", "replaced the value of note")
+		want(t, tab.call(resumeOf(failed)), "RESUME_STALE(none): done failed(none)")
+		equal(t, "dispatched", tab.dispatched, []string{"note"})
+
+		tab.flow("scan", `{"steps":[{"action":"note","args":{"text":"new"},"expect":{"check":"typed"}},{"action":"save"}]}`)
+		want(t, tab.execute("scan", nil), "ok: done done")
 	})
 }

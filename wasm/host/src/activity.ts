@@ -9,6 +9,9 @@ const maxFrames = 2;
 /** A save, its refetch and what depends on that. A longer chain is polling. */
 const maxRequestChain = 4;
 
+/** The status of a request that the app may have given up on. Only for a read is that harmless. */
+const unwanted = -1;
+
 type View = Window & typeof globalThis;
 
 export class Activity {
@@ -149,7 +152,7 @@ export class Activity {
           return response;
         },
         (error: unknown) => {
-          end(error instanceof view.DOMException && error.name === "AbortError" ? undefined : 0);
+          end(error instanceof view.DOMException && error.name === "AbortError" ? unwanted : 0);
           throw error;
         },
       );
@@ -167,7 +170,7 @@ export class Activity {
         const onEvent = (): void => {
           if (xhr.readyState !== xhr.DONE) return;
           finished.abort();
-          end(xhr.status || undefined);
+          end(xhr.status || unwanted); // an abort and an error look alike here
         };
         xhr.addEventListener(type, onEvent, { capture: true, signal: finished.signal });
       }
@@ -191,7 +194,8 @@ export class Activity {
       if (this.#open) this.requests.add(request);
       return (status): void => {
         if (!this.requests.delete(request)) return;
-        if (status === 0 || Number(status) >= 400) this.failed.push(`${name} (${status || "no answer"})`);
+        if (status === 0 || (status === unwanted && !name.startsWith("GET "))) this.failed.push(`${name} (no answer)`);
+        else if (Number(status) >= 400) this.failed.push(`${name} (${status})`);
         this.#reopen(chain);
         this.onChange?.();
       };

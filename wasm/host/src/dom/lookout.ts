@@ -10,6 +10,8 @@ type Root = Document | ShadowRoot;
 export class Lookout {
   /** Set once the browser has begun to load another document. */
   leaving = false;
+  /** Set once a link or a router has led somewhere, if only to where the page was. */
+  routed = false;
   notices = new Notices();
   readonly secrets: SecretFields;
   readonly #onChange: () => void;
@@ -24,10 +26,15 @@ export class Lookout {
       this.notices.notice(records);
       onChange();
     });
+    const { navigation } = globalThis as { navigation?: EventTarget };
+    const onEntry = (event: Event & { navigationType?: string }): void => {
+      this.routed ||= event.navigationType === "push";
+    };
+    navigation?.addEventListener("currententrychange", onEntry, { signal: life });
   }
 
   start(): void {
-    this.leaving = false;
+    this.leaving = this.routed = false;
     this.#watching = new AbortController();
     const { signal } = this.#watching;
     const onLeave = (): void => {
@@ -38,6 +45,13 @@ export class Lookout {
       addEventListener("beforeunload", onLeave, { capture: true, signal });
       this.#watch(document);
     });
+  }
+
+  /** Starts afresh for a step: a page load that never came, such as a download, is not its concern. */
+  aimAt(element: Element | undefined): void {
+    const link = element?.closest<HTMLAnchorElement>("a[href]:not([href=''], [href='#'])");
+    this.leaving = false;
+    this.routed = link?.href === location.href; // some routers then do nothing at all
   }
 
   /** Also watches the shadow roots and frames around an element, which an observer of the page does not see into. */

@@ -26,9 +26,9 @@ export function hookHandlers(page: Page): Handlers<"test" | "options" | "preview
       ),
     options: (hook) =>
       then(find(hook)(), (options) => {
-        const wanted = new Set([hook.input].flat());
+        const wanted = new Set([hook.input].flat().map(String));
         return [...(options as Iterable<unknown>)]
-          .filter((option, i) => i < optionsSent || wanted.has(option))
+          .filter((option, i) => i < optionsSent || wanted.has(String(option)))
           .map(scalar);
       }),
     preview: (hook) => then(find(hook)(hook.input), labelled),

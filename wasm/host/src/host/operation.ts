@@ -47,6 +47,7 @@ export function operationHandlers(
       requests: some([...activity.requests].map(({ name }) => name)),
       failed: some(activity.failed),
       leaving: lookout.leaving || undefined,
+      routed: lookout.routed || undefined,
     };
   };
   const end = (): void => {
@@ -62,6 +63,7 @@ export function operationHandlers(
     const action = page.actions.get(act.action);
     const element = elementOf(action?.element);
     alertChecks("dispatch");
+    lookout.aimAt(element);
     highlight.release();
     if (act.handoff) {
       highlight.hold(element && surfaceOf(element), label);

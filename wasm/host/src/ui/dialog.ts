@@ -54,11 +54,16 @@ export function ask({ title, body, yes, no, danger }: Question, signal: AbortSig
     host.addEventListener(type, (event) => event.stopPropagation());
   }
 
+  // A modal dialog closes the page's popovers, and a step may need one of them.
+  const popovers = [...document.querySelectorAll<HTMLElement>("[popover]")].filter((each) =>
+    each.matches(":popover-open"),
+  );
   return new Promise((resolve) => {
     const close = (answer: boolean): void => {
       dialog.close();
       host.remove();
       resolve(answer);
+      for (const popover of popovers.splice(0)) if (popover.isConnected) popover.togglePopover(true);
     };
     form.onsubmit = (event): void => {
       event.preventDefault();
