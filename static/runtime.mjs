@@ -10,9 +10,10 @@ import { brotliCompressSync, constants } from "node:zlib";
 import { build, transform } from "esbuild";
 import { joinSegments } from "./segments.mjs";
 
-// Without inlining and with the older collector, the module is a tenth smaller.
-const engineFlags = ["-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-gcflags=all=-l"];
-const engineEnv = { GOOS: "wasip1", GOARCH: "wasm", GOEXPERIMENT: "nogreenteagc" };
+// With the older collector, and only the smallest functions inlined, the module is a tenth smaller and hardly slower.
+const inlining = "-gcflags=all=-d=inlbudgetslack=-70"; // of a budget of 80; only the new inliner takes it
+const engineFlags = ["-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", inlining];
+const engineEnv = { GOOS: "wasip1", GOARCH: "wasm", GOEXPERIMENT: "nogreenteagc,newinliner" };
 const engineSources = ["wasm", "wasm/engine", "wasm/bridge", "flows/page", "flows/wire"];
 
 /** Names the engine after its sources, as its bytes differ between Go releases. */

@@ -58,6 +58,8 @@ const FilterButton = memo(({ name, active }: { name: Filter; active: boolean }):
   );
 });
 
+const Amount = memo(({ value }: { value: number }): ReactNode => money.format(value));
+
 const Row = memo(({ order, editing }: { order: Order; editing: boolean }): ReactNode => {
   const { id, ...fields } = order;
   useRecord({ id, label: order.customer, region: "orders", fields });
@@ -69,7 +71,7 @@ const Row = memo(({ order, editing }: { order: Order; editing: boolean }): React
       <td className="wide">
         <span className={`status ${order.status}`}>{order.status}</span>
       </td>
-      <td className="wide amount">{money.format(order.total)}</td>
+      <td className="wide amount"><Amount value={order.total} /></td>
       <td className="note">{order.note}</td>
       <td>
         <button ref={button} type="button" aria-label={`Edit the note of ${id}`} onClick={() => open(order)}>

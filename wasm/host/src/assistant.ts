@@ -96,7 +96,7 @@ export function createAssistant(sw: Stepwell): Assistant {
 
   function pageChanged(): void {
     clearTimeout(calmTimer);
-    if (awake) calmTimer = setTimeout(() => commands.lookAtPage(), calmMs);
+    if (awake) calmTimer = setTimeout(() => link?.isRunning() || commands.lookAtPage(), calmMs);
   }
 
   // The runtime announces reset() here, to every tab. What the last user saw must go.

@@ -20,9 +20,9 @@ export function load(given: Omit<Shared, "activity" | "session">, onLoaded: () =
     return { host: () => Promise.reject(new Error("the runtime needs a browser page.")) };
   }
   activity ??= new Activity();
-  const { options, signal } = given;
+  const { options, page, signal } = given;
   const session = carrySession(options.app ?? "", signal);
-  const link = newLink(options, session, activity.untrackedFetch);
+  const link = newLink(options, page, session, activity.untrackedFetch);
   const shared = { ...given, options: link.options, activity, session };
   let loading: Promise<Host> | undefined;
   const host = (): Promise<Host> => {

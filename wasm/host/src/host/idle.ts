@@ -15,16 +15,11 @@ export async function idle(activity: Activity, signal: AbortSignal): Promise<voi
 }
 
 /**
- * Keeps frames coming until the wait is over. Chromium draws a resting page the moment that it changes,
- * ahead of any background task. One that has had its frame is drawn at the next, so the settle comes first.
+ * Asks for a frame that draws nothing, and for more while `again` holds. Chromium draws a resting page the moment
+ * that it changes, ahead of any background task. One that has had its frame is drawn at the next, after the settle.
  */
-export function withFrames(activity: Activity, wait: Promise<void>, signal: AbortSignal): Promise<void> {
-  let over = document.hidden;
-  const next = (): unknown => over || signal.aborted || activity.untrackedFrame(next);
-  next();
-  return wait.then(() => {
-    over = true;
-  });
+export function spendFrames(activity: Activity, again?: () => boolean): void {
+  if (!document.hidden) activity.untrackedFrame(() => again?.() && spendFrames(activity, again));
 }
 
 function nextFrame(activity: Activity): Promise<void> {

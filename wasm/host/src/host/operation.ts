@@ -12,7 +12,7 @@ import type { Moment } from "../page.ts";
 import { Highlight } from "../ui/highlight.ts";
 import type { Courier } from "./courier.ts";
 import type { Shared } from "./host.ts";
-import { idle, withFrames } from "./idle.ts";
+import { idle, spendFrames } from "./idle.ts";
 import { current, outcomeOf, some, then } from "./values.ts";
 
 type Ops = "begin" | "end" | "look" | "probe" | "dispatch" | "read" | "idle" | "busy" | "watch" | "region";
@@ -90,6 +90,7 @@ export function operationHandlers(
       page.retired = new Map();
       courier.onChange = activity.onChange = (): void => wake();
       lookout.start();
+      spendFrames(activity);
       alertChecks("begin");
       return look();
     },
@@ -100,7 +101,12 @@ export function operationHandlers(
     dispatch: (act, { signal }) => activity.track(() => dispatch(act, signal)),
     read: ({ action, primitive }) => read(elementOf(page.actions.get(action)?.element), primitive),
     idle: (_, { signal }) => idle(activity, signal).then(() => (signal.aborted ? undefined : busy())),
-    watch: (_, { signal }) => withFrames(activity, nextChange(), signal),
+    async watch(_, { signal }) {
+      let changed = false;
+      spendFrames(activity, () => !changed && !signal.aborted);
+      await nextChange();
+      changed = true;
+    },
     region(id) {
       const region = page.regions.get(id);
       if (!region || ("element" in region && !isShown(elementOf(region.element)))) return null;
