@@ -49,9 +49,11 @@ export class Courier {
     this.#sensing = true;
   }
 
-  readonly collect = (): Changes | undefined => {
+  /** The place is read once in a turn of the event loop, and with the state. */
+  readonly collect = (sameTurn: boolean): Changes | undefined => {
     const { actions, records, state } = this.#page;
     const changes: Changes = {};
+    if (!sameTurn || this.#sensing) this.#collectPlace(changes);
     if (actions.dirty.size) this.#collectActions(changes);
     if (this.#sensing) {
       this.#sensing = false;
@@ -64,19 +66,17 @@ export class Courier {
       if (drain(shelf.dirty).length && isNews(this.#told.names, kind, JSON.stringify(shelf.ids())))
         changes[kind] = shelf.ids();
     }
-    const [title, focused] = [document.title, document.hasFocus()];
-    const place = `${location.href} ${focused} ${title}`;
-    if (place !== this.#place) {
-      this.#place = place;
-      changes.place = {
-        origin: location.origin,
-        route: location.pathname + location.search + location.hash,
-        title,
-        focused,
-      };
-    }
     return Object.keys(changes).length ? changes : undefined;
   };
+
+  #collectPlace(changes: Changes): void {
+    const [title, focused] = [document.title, document.hasFocus()];
+    const place = `${location.href} ${focused} ${title}`;
+    if (place === this.#place) return;
+    this.#place = place;
+    const route = location.pathname + location.search + location.hash;
+    changes.place = { origin: location.origin, route, title, focused };
+  }
 
   #collectActions(changes: Changes): void {
     const groups = new Map<string, Declared>();

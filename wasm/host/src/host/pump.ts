@@ -12,7 +12,7 @@ type Letter = Pick<Message, "replyTo" | "body">;
 export class Pump {
   readonly #engine: Engine;
   readonly #handlers: Omit<Handlers, "abort" | "timer">;
-  readonly #collect: () => Changes | undefined;
+  readonly #collect: (sameTurn: boolean) => Changes | undefined;
   readonly #onCrash: (error: unknown) => void;
   readonly #letters: Letter[] = [];
   readonly #requests = new Map<number, AbortController>();
@@ -25,7 +25,7 @@ export class Pump {
   constructor(
     engine: Engine,
     handlers: Omit<Handlers, "abort" | "timer">,
-    collect: () => Changes | undefined,
+    collect: (sameTurn: boolean) => Changes | undefined,
     onCrash: (error: unknown) => void,
   ) {
     this.#engine = engine;
@@ -58,9 +58,9 @@ export class Pump {
   }
 
   #handle({ replyTo, body }: Letter): Command[] {
-    const changes = this.#collect();
-    if (!replyTo && (body as Event).type === "flush" && !changes) return [];
     const sameTurn = this.#sameTurn;
+    const changes = this.#collect(sameTurn);
+    if (!replyTo && (body as Event).type === "flush" && !changes) return [];
     this.#sameTurn = true;
     try {
       return this.#engine({ now: this.#now(), sameTurn, changes, replyTo, body });
