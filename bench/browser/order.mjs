@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { grant, resetDesk, timeFloor, timeFlow } from "./desk.mjs";
+import { startStage } from "./stage.mjs";
 import { interleave, ms, times } from "./table.mjs";
 
 /** The same four steps and the same check, as a Playwright user writes them. */
@@ -33,22 +34,27 @@ async function warmUp(page) {
 }
 
 export async function order(stage) {
-  const page = await openDesk(stage, 0);
-  const script = (note) => timeScript(page, note);
+  // A script leaves its listeners in its tab, and its mouse on Save, so it gets a browser of its own.
+  const peerStage = await startStage();
+  const [page, peerPage] = [await openDesk(stage, 0), await openDesk(peerStage, 0)];
+  const script = (note) => timeScript(peerPage, note);
   const floor = (note) => page.evaluate(timeFloor, note);
   // Nobody pays for drawing what the last one did, and each starts at any moment between two frames.
   const drawn = () => sleep(35 + Math.random() * (1000 / 60));
 
-  const [early, earlyScript] = await race(page, [script], 15, () => page.evaluate(resetDesk).then(() => sleep(200)));
+  const atRest = () => Promise.all([page.evaluate(resetDesk), peerPage.evaluate(resetDesk)]).then(() => sleep(200));
+  const [early, earlyScript] = await race(page, [script], 15, atRest);
   await warmUp(page);
+  await warmUp(peerPage);
   const [steady, steadyScript, least] = await race(page, [script, floor], 101, drawn);
-  await page.close();
+  await Promise.all([page.close(), peerPage.close()]);
 
-  const slowPage = await openDesk(stage, 250);
+  const [slowPage, slowPeerPage] = [await openDesk(stage, 250), await openDesk(peerStage, 250)];
   const [earlySlow] = await race(slowPage, [], 9, drawn);
   await warmUp(slowPage);
-  const [slow, slowScript] = await race(slowPage, [(note) => timeScript(slowPage, note)], 21, drawn);
+  const [slow, slowScript] = await race(slowPage, [(note) => timeScript(slowPeerPage, note)], 61, drawn);
   await slowPage.close();
+  await peerStage.close();
 
   const versus = (work, ours, peer) => ({
     work,
