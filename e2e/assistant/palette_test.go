@@ -103,3 +103,23 @@ func TestAPersonConnectsTheirAgentAndRevokesIt(t *testing.T) {
 	agent.Do(http.MethodGet, "/api/pages", nil).Want(http.StatusUnauthorized)
 	agenttest.Equal(t, p.count(".issued pre"), 0)
 }
+
+func TestTheToolsAreReadAgainAfterAnOperationAndNotDuringIt(t *testing.T) {
+	t.Parallel()
+	tab := browser.Open(t, site.New(t).Page("/", "", `
+		import { createStepwell } from "/stepwell.js";
+		import { createAssistant } from "/stepwell-assistant.js";
+		window.sw = createStepwell();
+		window.looks = 0;
+		sw.action({ id: "watched", available: () => !!++looks, run() {} });
+		sw.action({ id: "quick", kind: "read", run() {} });
+		sw.action({ id: "slow", kind: "read", run: () => new Promise((done) => { looks = 0; setTimeout(() => done(looks), 600); }) });
+		await createAssistant(sw).refresh();
+		sw.execute("quick");
+		window.during = (await sw.execute("slow")).data;`))
+	tab.WaitUntil(`window.during !== undefined`)
+	if looks := browser.Eval[int](tab, `during`); looks != 0 {
+		t.Errorf("the tools were read %d times while an operation ran", looks)
+	}
+	tab.WaitUntil(`looks > 0`)
+}
