@@ -28,3 +28,16 @@ func TestAPageLoadThatNeverCameConcernsOnlyItsOwnStep(t *testing.T) {
 		sw.flow({ id: "go", steps: [{ action: "download" }, { action: "next", navigates: true }] });`)
 	call(t, tab, `sw.execute("go")`, "ok 2/2")
 }
+
+func TestAResumeIsStaleIfThePersonWentBackWhileItsStepWaited(t *testing.T) {
+	tab := openPage(t, "", `
+		sw.action({ id: "open", run: () => history.pushState(null, "", "/orders/2") });
+		sw.action({ id: "remove", run() {}, available() {
+			if (location.pathname === "/") return "it is locked";
+			window.left ??= history.back() ?? true;
+			return false;
+		} });
+		sw.flow({ id: "f", steps: [{ action: "open" }, { action: "remove", timeout: 30000 }] });`)
+	call(t, tab, `sw.execute("f")`, "STEP_FAILED/ACTION_UNAVAILABLE none 1/2 resumable")
+	call(t, tab, `sw.resume(last.error.resume.runId)`, "RESUME_STALE none 1/2", "was at /orders/2")
+}

@@ -91,6 +91,8 @@ type Setup struct {
 type Session struct {
 	Tab   string `json:"tab,omitempty"`
 	Owner string `json:"owner,omitempty"`
+	// Salt keeps a stored digest from giving away a short credential.
+	Salt string `json:"salt,omitempty"`
 	// Grants maps each tool that the person has allowed to the version allowed.
 	Grants map[string]string `json:"grants,omitempty"`
 }

@@ -14,6 +14,8 @@ type Sight struct {
 	FieldErrors []page.FieldError `json:"fieldErrors,omitempty"`
 	// Secrets holds the values of the page's secret fields, to be redacted.
 	Secrets []string `json:"secrets,omitempty"`
+	// Disturbed is set if the person has used the page or its history since the last Dispatch.
+	Disturbed bool `json:"disturbed,omitempty"`
 }
 
 // A Target holds the facts about an action at one moment. With none of its

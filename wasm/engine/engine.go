@@ -106,7 +106,7 @@ func (e *Engine) route(event bridge.Event) {
 func (e *Engine) start(setup bridge.Setup) {
 	e.setup = setup
 	if setup.Session.Tab == "" {
-		e.setup.Session.Tab = newID("tab")
+		e.setup.Session.Tab, e.setup.Session.Salt = newID("tab"), newID("salt")
 		e.tell(bridge.Save, e.setup.Session)
 	}
 	e.openAccount()

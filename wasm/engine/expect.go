@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 
 	"github.com/stepwell-run/stepwell/flows/page"
@@ -72,13 +71,15 @@ func (o *operation) awaitClaim(s *step, c claim) *failure {
 	}
 }
 
-// isDecided reports whether the step's claims hold or are refuted as soon as it has run.
-// That may be left from an earlier save, or be an optimistic update that is taken back.
-func (o *operation) isDecided(s *step, d *declaration) bool {
-	return o.anyRefuted(s, d) != nil || !slices.ContainsFunc(claimsOf(s, d), func(c claim) bool {
-		verdict, _ := o.test(s, c, "check", c.Check, o.now+c.timeout)
-		return !verdict.Holds
-	})
+// holdsAlready reports whether the step's claims hold as soon as it has run. They
+// may then be left from an earlier save, or be an optimistic update that is taken back.
+func (o *operation) holdsAlready(s *step, d *declaration) bool {
+	for _, c := range claimsOf(s, d) {
+		if verdict, _ := o.test(s, c, "check", c.Check, o.now+c.timeout); !verdict.Holds {
+			return false
+		}
+	}
+	return true
 }
 
 func (o *operation) anyRefuted(s *step, d *declaration) *failure {

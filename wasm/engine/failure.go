@@ -40,3 +40,9 @@ func invalid(problems []page.Problem) *failure {
 
 // inSeconds spells a duration for a message.
 func inSeconds(ms float64) string { return page.Text(ms/second) + " s" }
+
+// at lays the failure at a step, so that it is not skipped for being optional.
+func (f *failure) at(s *step) *failure {
+	f.step = s
+	return f
+}

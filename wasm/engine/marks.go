@@ -38,36 +38,43 @@ func (m *marks) set(key, value string) {
 	}
 }
 
-// markLeftBehind notes the route and the state that a finished step changed. One
-// that did more than set a value may also have changed or closed the earlier controls.
-func (o *operation) markLeftBehind(s *step, far bool) {
+// markLeftBehind notes the route and the state that a finished step changed, and reads the
+// earlier controls again. Mere typing spares that, or a long form would cost its square.
+func (o *operation) markLeftBehind(s *step, onlyTyped bool) {
 	if s.parent == nil {
 		return
 	}
-	keys := []string{routeMark, hiddenMark}
+	o.markRoute()
 	slices.Sort(o.world.before.touched)
 	for _, key := range slices.Compact(o.world.before.touched) {
-		keys = append(keys, stateMark+key)
+		o.marks.set(stateMark+key, o.currentMark(stateMark+key))
 	}
-	far = far && o.strayed(s) == nil
+	reread := !onlyTyped && o.strayed(s) == nil
 	for key := range o.marks.all {
-		if action, isControl := markedAction(key); isControl && (far || o.registry.find(action) == nil) {
-			keys = append(keys, key)
+		if action, isControl := markedAction(key); isControl && (reread || o.registry.find(action) == nil) {
+			o.marks.set(key, o.currentMark(key))
 		}
-	}
-	for _, key := range keys {
-		o.marks.set(key, o.currentMark(key))
 	}
 }
 
 // markFailure brings the state up to the moment of a failure, and forgets the controls that
-// have closed. A route, record or value that has changed is not what the steps left behind.
-func (o *operation) markFailure() {
+// have closed. A record or value that has changed is not what the steps left behind, and
+// nor is the route if the person may have changed it.
+func (o *operation) markFailure(sight bridge.Sight) {
 	for _, key := range page.SortedKeys(o.marks.all) {
-		if now := o.currentMark(key); now == "" || strings.HasPrefix(key, stateMark) {
+		_, isControl := markedAction(key)
+		if now := o.currentMark(key); isControl && now == "" || strings.HasPrefix(key, stateMark) {
 			o.marks.set(key, now)
 		}
 	}
+	if o.marks.all[routeMark] != "" && !sight.Disturbed {
+		o.markRoute()
+	}
+}
+
+func (o *operation) markRoute() {
+	o.marks.set(routeMark, o.currentMark(routeMark))
+	o.marks.set(hiddenMark, o.currentMark(hiddenMark))
 }
 
 // moved says, for each mark that no longer holds, what is different.
@@ -112,7 +119,7 @@ func (o *operation) currentMark(key string) string {
 		return o.vault.route(o.world.place.Route)
 	case key == hiddenMark:
 		if route := o.vault.redact(o.world.place.Route); route != o.vault.route(route) {
-			return digest([]byte(route))
+			return digest([]byte(o.setup.Session.Salt + route))
 		}
 	case !isControl:
 		return digest([]byte(o.vault.redact(o.world.state[strings.TrimPrefix(key, stateMark)])))

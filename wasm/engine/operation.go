@@ -77,7 +77,7 @@ func (o *operation) observe(work func() *failure) *failure {
 	o.running = nil
 	sight := o.see(bridge.Look)
 	if f != nil && o.touched {
-		o.markFailure()
+		o.markFailure(sight)
 	}
 	o.changes = o.summarize(sight)
 	o.tell(bridge.End, nil)

@@ -90,6 +90,9 @@ func (o *operation) runSteps(s *step) *failure {
 		if child.finished() {
 			continue
 		}
+		if s.Navigates && child.next() == nil && !s.navigatesWithin() {
+			child.Navigates = true
+		}
 		o.touched = true
 		o.letPageLeave()
 		if f := o.perform(child); f != nil {
@@ -119,19 +122,20 @@ func (o *operation) runAction(s *step, d *declaration, target bridge.Target) *fa
 	if f := o.askSecrets(s, d, missingSecrets(params, s.Args)); f != nil {
 		return f
 	}
+	before := outset{refuted: o.anyRefuted(s, d) != nil}
 	if f := o.takeAim(s, d, target); f != nil {
 		return f
 	}
-	if f := o.checkLastValue(); f != nil {
+	if f := o.checkLastValue(s); f != nil {
 		s.Effect = page.NoEffect
 		return f
 	}
 	act.Primitive, act.Args = primitiveOf(d, target), s.Args
-	route := o.world.place.Route // a router may change it within the click
+	before.route = o.world.place.Route
 	if f := o.dispatch(s, d, act); f != nil {
 		return f
 	}
-	return o.conclude(s, d, act, route)
+	return o.conclude(s, d, act, before)
 }
 
 // takeAim returns with the journal saying that the step has begun, and with the
@@ -195,25 +199,32 @@ func (o *operation) dispatch(s *step, d *declaration, act bridge.Act) *failure {
 	return nil
 }
 
-// conclude waits until what a dispatch at that route set going is over, and checks its result.
-func (o *operation) conclude(s *step, d *declaration, act bridge.Act, route string) *failure {
+// An outset is how things stood just before a dispatch.
+type outset struct {
+	route string
+	// refuted is set if a failWhen still reports an earlier failure.
+	refuted bool
+}
+
+// conclude waits until what a dispatch set going is over, and checks its result.
+func (o *operation) conclude(s *step, d *declaration, act bridge.Act, before outset) *failure {
 	activity := o.settle(s)
 	o.pageLeaving = activity.Leaving && !s.Navigates
 	claimed := s.Expect != nil || d.Expect != nil
 	var f *failure
 	switch {
 	case s.Navigates:
-		f = o.awaitNavigation(s, d, route, &activity)
+		f = o.awaitNavigation(s, d, before, &activity)
 	case !claimed:
 		f = o.awaitRequests(s, d, &activity, anyRequest)
-	case slices.ContainsFunc(activity.Requests, isWrite) && o.isDecided(s, d):
+	case slices.ContainsFunc(activity.Requests, isWrite) && (before.refuted || o.holdsAlready(s, d)):
 		f = o.awaitRequests(s, d, &activity, isWrite)
 	}
 	if len(activity.Failed) > 0 {
 		s.Note = "a request failed: " + strings.Join(activity.Failed, ", ")
 	}
-	effect, setsValue := page.Dispatched, act.Primitive.SetsValue() && !act.Handoff
-	if f == nil && setsValue {
+	effect := page.Dispatched
+	if f == nil && act.Primitive.SetsValue() && !act.Handoff {
 		effect, f = o.readBack(s, act)
 	}
 	if f == nil {
@@ -228,7 +239,7 @@ func (o *operation) conclude(s *step, d *declaration, act bridge.Act, route stri
 			s.Effect = page.Dispatched // it holds although a write failed, so it proves nothing
 		}
 	}
-	o.markLeftBehind(s, !setsValue)
+	o.markLeftBehind(s, act.Primitive == page.Type && !claimed)
 	return nil
 }
 

@@ -53,7 +53,7 @@ func (o *operation) readBack(s *step, act bridge.Act) (page.Effect, *failure) {
 
 // checkLastValue fails if the page has replaced what the last step entered, as
 // it does when a form's data arrives late. The next step may well be the save.
-func (o *operation) checkLastValue() *failure {
+func (o *operation) checkLastValue(s *step) *failure {
 	last := o.lastValue
 	if last == nil || last.turn == o.turn {
 		return nil
@@ -62,7 +62,7 @@ func (o *operation) checkLastValue() *failure {
 	if holds, _ := compareReading(last.act.Primitive, last.wanted, reading); holds || reading.Gone || err != nil {
 		return nil
 	}
-	return fail(page.ActionUnavailable, "the page has replaced the value of %s since it was entered", last.act.Action)
+	return fail(page.ActionUnavailable, "the page has replaced the value of %s since it was entered", last.act.Action).at(s)
 }
 
 func (t *task) read(action string, primitive page.Primitive) (reading bridge.Reading, err error) {
@@ -133,20 +133,18 @@ func isRespelling(typed, shown string) bool {
 	return digitsOnly && significant(typed) != "" && !isRegrouped(typed, shown) || isSubsequence(typed, shown)
 }
 
-// isRegrouped reports whether digits have moved between groups, as from 1/2/2030 to 12/20/30.
-// Groups that are only split, or only joined, say the same.
+// isRegrouped reports whether digits have moved between the groups of what may be a date or
+// a time, as from 1/2/2030 to 12/20/30. Groups that are only split, or only joined, say the same.
 func isRegrouped(typed, shown string) bool {
-	groups := func(text string) string {
-		return strings.Join(strings.FieldsFunc(text, isSeparator), " ")
-	}
-	return !isSubsequence(groups(typed), groups(shown)) && !isSubsequence(groups(shown), groups(typed))
+	before, after := strings.Join(groups(typed), " "), strings.Join(groups(shown), " ")
+	return (len(significant(typed)) <= len("20301231") || strings.Contains(typed, ":")) && !isSubsequence(before, after) && !isSubsequence(after, before)
 }
 
-func isSeparator(r rune) bool { return strings.ContainsRune(" -./(),:_", r) }
-
-func significant(text string) string {
-	return strings.Join(strings.FieldsFunc(text, isSeparator), "")
+func groups(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" -./(),:_", r) })
 }
+
+func significant(text string) string { return strings.Join(groups(text), "") }
 
 func isSubsequence(short, long string) bool {
 	for _, r := range short {

@@ -119,6 +119,9 @@ func (o *operation) stepReport(s *step) page.StepReport {
 		Index: s.index, Action: o.vault.text(s.Action), Desc: o.vault.text(o.registry.descOf(s)), Status: s.Status, Effect: s.Effect,
 		Ms: math.Round(s.Ms*100) / 100, Note: o.vault.text(s.Note),
 	}
+	if o.forgotSecret() {
+		report.Note = ""
+	}
 	if len(s.Args) > 0 {
 		report.Args = o.vault.args(s.Args)
 	}

@@ -9,14 +9,18 @@ import (
 )
 
 // wantedRecords lists the records that a step's control may show, newest first:
-// the rows that the run has opened or skipped, and the step's own. Any other is
-// left over from before. It is empty if the run has come to none.
-func (o *operation) wantedRecords(s *step) (wanted []string) {
+// the rows that the run has opened, and the step's own. Any other is left over
+// from before. It is empty if the run has opened none. A row that was skipped
+// counts if its list also has the record that is shown.
+func (o *operation) wantedRecords(s *step, shown string) (wanted []string) {
 	var opened []string
 	for earlier := range o.root.all() {
-		if _, record := page.SplitID(earlier.Action); earlier == s {
+		if earlier == s {
 			break
-		} else if record != "" && (earlier.finished() || earlier.flow != nil) {
+		}
+		list, record := page.SplitID(earlier.Action)
+		missed := earlier.Status == page.Skipped && o.registry.find(list+"@"+shown) != nil
+		if record != "" && (earlier.Status == page.Done || earlier.flow != nil || missed) {
 			opened = slices.DeleteFunc(opened, func(row string) bool { return o.replaces(earlier.Action, row) })
 			opened = append(opened, earlier.Action)
 		}
@@ -52,7 +56,7 @@ func (o *operation) strayed(s *step) *failure {
 		}
 		target, _ := o.probe(d, bridge.Aim{Action: d.id})
 		if now := target.Record; now != nil && *now != "" && *now != up.Record && !o.namesRow(*now) {
-			return fail(page.ActionUnavailable, "%s was meant for %s, and the page now shows %s", d.id, up.Record, *now)
+			return fail(page.ActionUnavailable, "%s was meant for %s, and the page now shows %s", d.id, up.Record, *now).at(s)
 		}
 	}
 	return nil

@@ -77,7 +77,7 @@ func TestAFlowStopsWhenItsRecordMovesToOneThatItDoesNotName(t *testing.T) {
 		}
 		d.action("tag", `{}`, &control{takes: 300})
 		d.action("remove", `{"kind":"danger"}`)
-		d.flow("discard", `{"steps":[{"action":"tag"},{"action":"remove"}]}`, showing())
+		d.flow("discard", `{"steps":[{"action":"tag"},{"action":"remove","optional":true}]}`, showing())
 		d.after(200, func() { d.edit("SO-2") })
 		failed := d.execute("discard", nil)
 		want(t, failed, "STEP_FAILED/ACTION_UNAVAILABLE at 2, resumable: done failed(none)", "discard was meant for SO-1, and the page now shows SO-2")
@@ -97,5 +97,7 @@ func TestASkippedRowDoesNotLeaveTheNextStepToAnotherRecord(t *testing.T) {
 		d.edit("SO-1")
 		d.flow("note", `{"steps":[{"action":"open_order@SO-3","optional":true},`+typeNote+`]}`)
 		want(t, d.execute("note", nil), "STEP_FAILED/ACTION_UNAVAILABLE at 2: skipped failed(none) pending", "it shows SO-1, not SO-3")
+		d.flow("note", `{"steps":[{"action":"dismiss@tip","optional":true},`+typeNote+`]}`)
+		want(t, d.execute("note", nil), "ok: skipped done done")
 	})
 }

@@ -170,6 +170,30 @@ func TestANestedFlowThatWasDeclaredLateNavigatesAtItsEnd(t *testing.T) {
 	})
 }
 
+func TestOnlyOneStepOfANestedFlowIsTakenToNavigate(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		tab := b.open()
+		tab.action("a", `{}`)
+		tab.action("next", `{}`, &control{do: func(args) (any, error) { tab.navigate("/step2"); return nil, nil }})
+		tab.flow("deepest", `{"steps":[{"action":"next","navigates":true}]}`)
+		tab.steps("inner", "deepest", "a")
+		tab.flow("outer", `{"steps":[{"action":"inner","navigates":true}]}`)
+		want(t, tab.execute("outer", nil), "ok: done[done[done] done]")
+	})
+}
+
+func TestAStepThatStaysOnItsRouteWaitsForAPageLoadThatMayFollow(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		tab := b.open()
+		tab.checks["there"] = func() bridge.Verdict { return bridge.Verdict{Holds: true} }
+		tab.action("orders", `{}`, &control{do: func(args) (any, error) { tab.activity.Routed = true; return nil, nil }})
+		tab.flow("f", `{"steps":[{"action":"orders","navigates":true},{"action":"orders","navigates":true,"expect":{"check":"there"}}]}`)
+		r := tab.execute("f", nil)
+		want(t, r, "ok: done done")
+		equal(t, "waited, and with a claim did not", []bool{r.Flow.Steps[0].Ms >= 2000, r.Flow.Steps[1].Ms < 10}, []bool{true, true})
+	})
+}
+
 func TestACallIDRunsOnce(t *testing.T) {
 	scenario(t, func(t *testing.T, b *browser) {
 		d := b.openDesk()

@@ -2,6 +2,8 @@ package engine_test
 
 import (
 	"errors"
+	"hash/fnv"
+	"strconv"
 	"testing"
 
 	"github.com/stepwell-run/stepwell/flows/page"
@@ -157,7 +159,7 @@ func TestWhatMovesWhileAStepFailsIsNotTakenAsLeftBehind(t *testing.T) {
 		for phrase, move := range map[string]func(*desk){
 			"the value of note_input has changed": func(d *desk) { d.draft = "old" }, // as a form resets
 			"showed SO-2 and now shows SO-1":      func(d *desk) { d.edit("SO-1") },
-			"was at /orders and is now at /back":  func(d *desk) { d.navigate("/back") },
+			"was at /orders and is now at /back":  func(d *desk) { d.navigate("/back"); d.sight.Disturbed = true },
 		} {
 			d := b.openDesk()
 			d.broken = true
@@ -167,6 +169,19 @@ func TestWhatMovesWhileAStepFailsIsNotTakenAsLeftBehind(t *testing.T) {
 			want(t, d.call(resumeOf(failed)), "RESUME_STALE(none): done done done failed(unknown)", phrase)
 			equal(t, "dispatched", d.dispatched, nil)
 		}
+	})
+}
+
+func TestARouteThatTheAppChangesLateDoesNotMakeAResumeStale(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		d := b.openDesk()
+		d.openMs = 150
+		d.after(100, func() { d.navigate("/orders/2") })
+		d.flow("f", `{"steps":[{"action":"open_order@SO-2"},{"action":"save_note"}]}`)
+		d.locked = true
+		failed := d.execute("f", nil)
+		d.locked = false
+		want(t, d.call(resumeOf(failed)), "ok: done done")
 	})
 }
 
@@ -189,6 +204,10 @@ func TestResumeTellsApartRoutesThatAreShownAlike(t *testing.T) {
 		d.navigate("/issue?key=PROJ-2")
 		want(t, d.call(resumeOf(failed)), "RESUME_STALE(none): done done done failed(none)", "address has changed")
 		lacks(t, d.leaked(), "PROJ")
+		guess := fnv.New64a()
+		_, _ = guess.Write([]byte("/issue?key=PROJ-1"))
+		lacks(t, d.leaked(), strconv.FormatUint(guess.Sum64(), 36))
+		d.reload(d.mount, func(tab *tab) { tab.navigate("/issue?key=PROJ-2") })
 		d.navigate("/issue?key=PROJ-1")
 		want(t, d.call(resumeOf(failed)), "ok: done done done done")
 	})

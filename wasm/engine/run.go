@@ -2,7 +2,6 @@ package engine
 
 import (
 	"iter"
-	"slices"
 	"strconv"
 
 	"github.com/stepwell-run/stepwell/flows/page"
@@ -85,9 +84,6 @@ func (r *run) expand(s *step, flow *declaration) {
 func (s *step) fill() {
 	for i, child := range s.children {
 		child.Step = s.flow.Steps[i].Fill(s.Args)
-		if s.Navigates && child.next() == nil && !slices.ContainsFunc(s.flow.Steps, navigates) {
-			child.Navigates = true // a flow that does not say where it navigates does so at its end
-		}
 		if child.Row != "" {
 			child.Action = child.Row
 			delete(child.Args, "record")
@@ -96,7 +92,15 @@ func (s *step) fill() {
 	}
 }
 
-func navigates(s page.Step) bool { return s.Navigates }
+// navigatesWithin reports whether a step below this one navigates.
+func (s *step) navigatesWithin() bool {
+	for below := range s.all() {
+		if below != s && below.Navigates {
+			return true
+		}
+	}
+	return false
+}
 
 // all yields the step and everything below it, parents first.
 func (s *step) all() iter.Seq[*step] {

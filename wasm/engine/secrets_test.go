@@ -147,17 +147,19 @@ func TestALaterDocumentCannotQuoteASecretThatItNeverSaw(t *testing.T) {
 		first := b.open(signIn(true))
 		first.action("submit", `{}`, &control{do: func(args) (any, error) { first.activity.Leaving = true; return nil, nil }})
 		first.flow("f", `{"params":[{"name":"password","secret":true}],"steps":[{"action":"password","args":{"text":"{{password}}"}},
-			{"action":"submit","navigates":true,"idempotent":true,"expect":{"check":"in","failWhen":"refused"}}]}`)
+			{"action":"submit","navigates":true},{"action":"go_on","optional":true},{"action":"look","idempotent":true,"expect":{"check":"in","failWhen":"refused"}}]}`)
 		first.start(callOf("f", nil))
 		b.pass(100)
 		second := first.reload(func(tab *tab) {
 			tab.setup.Navigated, tab.sight.Alerts = true, []string{password + " is wrong"}
+			tab.action("go_on", `{}`, &control{target: func() bridge.Target { return bridge.Target{Reason: tab.sight.Alerts[0]} }})
+			tab.action("look", `{}`)
 			tab.checks["refused"] = func() bridge.Verdict { return bridge.Verdict{Reason: tab.sight.Alerts[0]} }
 		})
 		b.pass(100)
-		want(t, second.receipts[0], "STEP_FAILED/EXPECTATION_FAILED at 2, resumable: done failed(unknown)")
+		want(t, second.receipts[0], "STEP_FAILED/EXPECTATION_FAILED at 4, resumable: done done skipped failed(unknown)")
 		contains(t, second.receipts[0].Notes[0], "could quote a secret")
 		second.call(resumeOf(second.receipts[0]))
-		lacks(t, second.leaked(), "hunte")
+		lacks(t, toJSON([]any{second.receipts, second.progress})+b.everStored.String(), "hunte")
 	})
 }

@@ -60,19 +60,22 @@ func (o *operation) awaitRequests(s *step, d *declaration, activity *bridge.Acti
 
 // awaitNavigation waits for a step to leave the page. When another document loads
 // it never returns, and the run goes on there. A router's own change of route counts too.
-func (o *operation) awaitNavigation(s *step, d *declaration, from string, activity *bridge.Activity) *failure {
-	arrived := func() bool { return o.world.place.Route != from || activity.Routed && len(activity.Requests) == 0 }
-	for started := o.now; activity.Leaving || !arrived(); *activity = o.settle(s) {
+// One to the same route counts once the step's claims hold, or no page load has followed.
+func (o *operation) awaitNavigation(s *step, d *declaration, before outset, activity *bridge.Activity) *failure {
+	for started := o.now; activity.Leaving || o.world.place.Route == before.route; *activity = o.settle(s) {
 		timeout := patience(s, d, targetTimeout)
 		if activity.Leaving || len(activity.Requests) > 0 {
 			timeout = patience(s, d, requestTimeout)
 		}
-		if f := o.anyRefuted(s, d); f != nil && !slices.ContainsFunc(activity.Requests, isWrite) {
+		if f := o.anyRefuted(s, d); f != nil && (!before.refuted || !slices.ContainsFunc(activity.Requests, isWrite)) {
 			return f
 		}
+		stayed := activity.Routed && !activity.Leaving && len(activity.Requests) == 0
 		switch {
 		case o.cancelled:
 			return cancelled()
+		case stayed && (o.now >= started+timeout || claimsOf(s, d) != nil && o.holdsAlready(s, d)):
+			return nil
 		case o.now >= started+timeout:
 			return fail(page.NotSettled, "it should load another page, and none had loaded after %s", inSeconds(timeout))
 		}
@@ -97,6 +100,6 @@ func (o *operation) arrive(s *step) *failure {
 	if f := o.verify(s, o.departed, page.Dispatched); f != nil {
 		return f
 	}
-	o.markLeftBehind(s, true)
+	o.markLeftBehind(s, false)
 	return nil
 }

@@ -71,7 +71,7 @@ func (o *operation) inspect(s *step, reach bool) (d *declaration, target bridge.
 	target, why := o.probe(d, bridge.Aim{Action: d.id, Reach: reach})
 	o.conceal(d, s.Args)
 	if target.Record != nil {
-		if wanted := o.wantedRecords(s); len(wanted) > 0 && !slices.Contains(wanted, *target.Record) {
+		if wanted := o.wantedRecords(s, *target.Record); len(wanted) > 0 && !slices.Contains(wanted, *target.Record) {
 			// The app's reason is about the record that is showing, so it is not firm.
 			return d, target, &obstacle{failure: fail(page.ActionUnavailable, "it shows %s, not %s", recordName(*target.Record), recordName(wanted[0]))}
 		}

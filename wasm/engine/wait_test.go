@@ -156,6 +156,7 @@ func TestATypedValueIsReadBack(t *testing.T) {
 			{"hello!", "hello", false}, {"john.doe", "johndoe", false}, {"1.5", "15", false}, {"-5", "5", false}, {"text", "", false},
 			{"1234", "12.34", false}, {"1234.567", "1,234.57", false}, {"007", "7", false}, {"1,5", "15", false}, {"a b", "ab", false}, {"", "kept", false},
 			{"1,000", "1,000.00", true}, {"555 1234567", "(555) 123-4567", true}, {"1/2/2030", "12/20/30", false}, {"1,000", "1", false}, {"a1", "a1b", false},
+			{"+44 207 946 0958", "+44 20 7946 0958", true}, {"1:30", "13:0", false},
 		} {
 			shown = c.shown
 			if r := tab.execute("field", args{"text": c.typed}); r.OK != c.harmless || r.OK && len(r.Notes) != 1 {
@@ -223,6 +224,19 @@ func TestTheLastSavesErrorDoesNotFailTheNextOne(t *testing.T) {
 			nextError = "the note is too long"
 			want(t, tab.execute("f", nil), "STEP_FAILED/EXPECTATION_FAILED at 1: failed(unknown)", nextError)
 		}
+	})
+}
+
+func TestANewErrorDoesNotWaitForARequest(t *testing.T) {
+	scenario(t, func(t *testing.T, b *browser) {
+		tab, reason := b.open(), ""
+		hooks := holds("expect.check", func() bool { return false })
+		hooks["expect.failWhen"] = func(any) any { return bridge.Verdict{Reason: reason} }
+		tab.action("save", `{"expect":{}}`, &control{hooks: hooks, do: func(args) (any, error) {
+			reason, tab.activity.Requests = "a name is required", []string{"POST /telemetry"}
+			return nil, nil
+		}})
+		want(t, tab.execute("save", nil), "EXPECTATION_FAILED(unknown)", "a name is required")
 	})
 }
 

@@ -163,6 +163,7 @@ export interface Sight {
   alerts?: string[];
   fieldErrors?: FieldError[];
   secrets?: string[];
+  disturbed?: boolean;
 }
 
 export interface Target {

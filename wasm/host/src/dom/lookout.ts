@@ -13,6 +13,7 @@ export class Lookout {
   /** Set once a link or a router has led somewhere, if only to where the page was. */
   routed = false;
   notices = new Notices();
+  #disturbed = false;
   readonly secrets: SecretFields;
   readonly #onChange: () => void;
   readonly #observer: MutationObserver;
@@ -31,6 +32,12 @@ export class Lookout {
       this.routed ||= event.navigationType === "push";
     };
     navigation?.addEventListener("currententrychange", onEntry, { signal: life });
+    const onUse = ({ isTrusted }: Event): void => {
+      this.#disturbed ||= isTrusted;
+    };
+    for (const type of ["pointerdown", "keydown", "popstate"]) {
+      addEventListener(type, onUse, { capture: true, passive: true, signal: life });
+    }
   }
 
   start(): void {
@@ -50,7 +57,7 @@ export class Lookout {
   /** Starts afresh for a step: a page load that never came, such as a download, is not its concern. */
   aimAt(element: Element | undefined): void {
     const link = element?.closest<HTMLAnchorElement>("a[href]:not([href=''], [href='#'])");
-    this.leaving = false;
+    this.leaving = this.#disturbed = false;
     this.routed = link?.href === location.href; // some routers then do nothing at all
   }
 
@@ -74,7 +81,7 @@ export class Lookout {
 
   sight(): Sight {
     this.notices.notice(this.#observer.takeRecords());
-    return { ...this.notices.sight(), secrets: some(this.secrets.values()) };
+    return { ...this.notices.sight(), secrets: some(this.secrets.values()), disturbed: this.#disturbed || undefined };
   }
 
   #watch(root: Root): void {
