@@ -71,7 +71,9 @@ const Row = memo(({ order, editing }: { order: Order; editing: boolean }): React
       <td className="wide">
         <span className={`status ${order.status}`}>{order.status}</span>
       </td>
-      <td className="wide amount"><Amount value={order.total} /></td>
+      <td className="wide amount">
+        <Amount value={order.total} />
+      </td>
       <td className="note">{order.note}</td>
       <td>
         <button ref={button} type="button" aria-label={`Edit the note of ${id}`} onClick={() => open(order)}>

@@ -39,8 +39,8 @@ func (m *marks) set(key, value string) {
 }
 
 // markLeftBehind notes the route and the state that a finished step changed, and reads the
-// earlier controls again. Mere typing spares that, or a long form would cost its square.
-func (o *operation) markLeftBehind(s *step, onlyTyped bool) {
+// earlier controls again. Mere typing or ticking spares that, or a long form would cost its square.
+func (o *operation) markLeftBehind(s *step, onlyFilled bool) {
 	if s.parent == nil {
 		return
 	}
@@ -49,7 +49,7 @@ func (o *operation) markLeftBehind(s *step, onlyTyped bool) {
 	for _, key := range slices.Compact(o.world.before.touched) {
 		o.marks.set(stateMark+key, o.currentMark(stateMark+key))
 	}
-	reread := !onlyTyped && o.strayed(s) == nil
+	reread := !onlyFilled && o.strayed(s) == nil
 	for key := range o.marks.all {
 		if action, isControl := markedAction(key); isControl && (reread || o.registry.find(action) == nil) {
 			o.marks.set(key, o.currentMark(key))

@@ -239,7 +239,7 @@ func (o *operation) conclude(s *step, d *declaration, act bridge.Act, before out
 			s.Effect = page.Dispatched // it holds although a write failed, so it proves nothing
 		}
 	}
-	o.markLeftBehind(s, act.Primitive == page.Type && !claimed)
+	o.markLeftBehind(s, !claimed && (act.Primitive == page.Type || act.Primitive == page.Check))
 	return nil
 }
 
