@@ -79,7 +79,7 @@ export async function order(stage) {
       work: "Order flow, 250 ms save",
       ours: ms(slow),
       peer: `the save (Playwright ${ms(slowScript)})`,
-      ratio: times(slow / 250),
+      ratio: `${(slow / 250).toFixed(3)}x`,
       target: "within 1.05x",
       met: slow / 250 <= 1.05,
     },
