@@ -1,23 +1,35 @@
-// Follows what a step sets going: frames, scrolling and requests. A browser
-// cannot say what caused them, so those that begin between a dispatch and the
-// next idle moment are taken as the step's, and so are their successors.
+// Follows what a step sets going: frames, scrolling, requests and, after typing, timers.
+// A browser cannot say what caused them, so those that begin between a dispatch
+// and the next idle moment are taken as the step's, and so are their successors.
 //
 // This loads up front, because libraries keep the fetch that they find on import.
+
+import type { Own } from "./timer.ts";
 
 /** A second frame is common before a commit; more than that is an animation. */
 const maxFrames = 2;
 /** A save, its refetch and what depends on that. A longer chain is polling. */
-const maxRequestChain = 4;
+const maxChain = 4;
+/** A timer that is due within so many milliseconds of the typing may be a debounce. */
+const maxDebounce = 1500;
 
 /** The status of a request that the app may have given up on. Only for a read is that harmless. */
 const unwanted = -1;
 
+const own: Own = "stepwell.timer";
+
 type View = Window & typeof globalThis;
+
+interface Pending {
+  name: string;
+  view: Window;
+}
 
 export class Activity {
   /** The step's frames that have not run yet. */
   readonly frames = new Set<number>();
-  readonly requests = new Set<{ name: string; view: View }>();
+  readonly requests = new Set<Pending>();
+  readonly timers = new Map<number, Pending>();
   failed: string[] = [];
   onChange: (() => void) | undefined;
   /** Asks for a frame that no step waits for. */
@@ -29,6 +41,8 @@ export class Activity {
   #framesLeft = 0;
   #lastFrame = 0;
   #chain = 0;
+  /** When the step last typed, if it does. */
+  #typedAt: number | undefined;
   #inOthersFrame = false;
   /** Requests that were not the step's and have just ended. The same one again is a poll. */
   readonly #polls = new Set<string>();
@@ -43,7 +57,9 @@ export class Activity {
   follow(view: View): void {
     if (this.#followed.has(view.document)) return;
     this.#followed.add(view.document);
-    this.#followFrames(view);
+    const offset = this.#windows++ * 2 ** 32; // each window counts its frames and timers from 1
+    this.#followFrames(view, offset);
+    this.#followTimers(view, offset);
     this.#followScrolling(view);
     this.#followFetch(view);
     this.#followXhr(view);
@@ -51,13 +67,15 @@ export class Activity {
     // A frame that is left never ends what it had going.
     view.addEventListener("pagehide", () => {
       for (const request of this.requests) if (request.view === view) this.requests.delete(request);
+      for (const [id, timer] of this.timers) if (timer.view === view) this.timers.delete(id);
       this.frames.clear();
     });
   }
 
   /** Runs a dispatch, and follows what begins from then until `pause`. */
-  track<T>(dispatch: () => T): T {
+  track<T>(dispatch: () => T, types: boolean): T {
     this.forget();
+    if (types) this.#typedAt = performance.now();
     this.#reopen(0);
     this.#dispatching = true;
     try {
@@ -69,6 +87,7 @@ export class Activity {
 
   /** Counts frames and chains of requests anew, for the next gesture of one dispatch. */
   renew(): void {
+    this.#typedAt &&= performance.now();
     this.#reopen(0);
   }
 
@@ -81,7 +100,9 @@ export class Activity {
   forget(): void {
     this.pause();
     this.requests.clear();
+    this.timers.clear();
     this.failed = [];
+    this.#typedAt = undefined;
   }
 
   #reopen(chain: number): void {
@@ -90,9 +111,14 @@ export class Activity {
     this.#chain = chain;
   }
 
-  #followFrames(view: View): void {
-    // Each window counts its frames from 1.
-    const [original, offset] = [view.requestAnimationFrame.bind(view), this.#windows++ * 2 ** 32];
+  /** Something of the step's has ended, and what begins now is its successor. */
+  #goOn(chain: number): void {
+    this.#reopen(chain);
+    this.onChange?.();
+  }
+
+  #followFrames(view: View, offset: number): void {
+    const original = view.requestAnimationFrame.bind(view);
     view.requestAnimationFrame = (callback): number => {
       const id = original((time) => {
         const ours = this.frames.delete(offset + id);
@@ -111,6 +137,33 @@ export class Activity {
       return id;
     };
     around(view, "cancelAnimationFrame", (_, [id]) => this.frames.delete(offset + id));
+  }
+
+  /** An interval counts until its first tick, which is how RxJS debounces. */
+  #followTimers(view: Window, offset: number): void {
+    for (const name of ["setTimeout", "setInterval"] as const) {
+      const original = view[name].bind(view);
+      const set = (run: TimerHandler, ms?: number, ...args: unknown[]): number => {
+        if (typeof run !== "function" || args[0] === own || !this.#mayDebounce(Number(ms) || 0))
+          return original(run, ms, ...args);
+        const chain = this.#chain + 1;
+        const id = original(() => {
+          if (this.timers.delete(offset + id)) this.#goOn(chain);
+          run.apply(view, args);
+        }, ms);
+        this.timers.set(offset + id, { name: `a timer of ${ms ?? 0} ms`, view });
+        return id;
+      };
+      view[name] = set;
+    }
+    for (const name of ["clearTimeout", "clearInterval"] as const) {
+      around(view, name, (_, [id]) => this.timers.delete(offset + Number(id)) && this.onChange?.());
+    }
+  }
+
+  #mayDebounce(ms: number): boolean {
+    if (!this.#typedAt || !this.#open || this.#inOthersFrame || this.#chain >= maxChain) return false;
+    return performance.now() + ms <= this.#typedAt + maxDebounce;
   }
 
   /** A scroll shows itself only in the next frame, and goes on while frames bring scroll events. */
@@ -181,7 +234,7 @@ export class Activity {
   #begin(view: View, method: string, url: string): { end: End; follow?: () => End } {
     const name = `${method.toUpperCase()} ${url.replace(/[?#].*/s, "").replace(/\/\/[^/]*@/, "//")}`;
     const chain = this.#chain + 1;
-    if (!this.#open || chain > maxRequestChain || (!this.#dispatching && this.#polls.has(name))) {
+    if (!this.#open || chain > maxChain || (!this.#dispatching && this.#polls.has(name))) {
       return {
         end: (): void => {
           if (this.#open) this.#polls.add(name);
@@ -196,8 +249,7 @@ export class Activity {
         if (!this.requests.delete(request)) return;
         if (status === 0 || (status === unwanted && !name.startsWith("GET "))) this.failed.push(`${name} (no answer)`);
         else if (Number(status) >= 400) this.failed.push(`${name} (${status})`);
-        this.#reopen(chain);
-        this.onChange?.();
+        this.#goOn(chain);
       };
     };
     return { end: follow(), follow };

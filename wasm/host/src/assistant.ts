@@ -9,6 +9,7 @@ import { newPlace, type Place, Store } from "./assistant/store.ts";
 import type { Args } from "./declaration.ts";
 import { type Link, linkKey } from "./link.ts";
 import type { Receipt } from "./receipt.ts";
+import { ownTimer } from "./timer.ts";
 
 export type * from "./assistant/state.ts";
 export { AssistantError };
@@ -96,7 +97,7 @@ export function createAssistant(sw: Stepwell): Assistant {
 
   function pageChanged(): void {
     clearTimeout(calmTimer);
-    if (awake) calmTimer = setTimeout(() => link?.isRunning() || commands.lookAtPage(), calmMs);
+    if (awake) calmTimer = ownTimer(() => link?.isRunning() || commands.lookAtPage(), calmMs);
   }
 
   // The runtime announces reset() here, to every tab. What the last user saw must go.

@@ -5,6 +5,7 @@
 import type { Stepwell } from "../api.ts";
 import type { Args } from "../declaration.ts";
 import type { Tool } from "../description.ts";
+import { ownTimer } from "../timer.ts";
 
 interface Listing {
   name: string;
@@ -80,7 +81,7 @@ export function mirror(sw: Stepwell, context: ModelContext, closed: AbortSignal)
 
   sw.on("change", refresh);
   sw.on("receipt", () => {
-    timer ??= setTimeout(refresh, refreshDelayMs);
+    timer ??= ownTimer(refresh, refreshDelayMs);
   });
   closed.addEventListener("abort", refresh);
   void refresh();

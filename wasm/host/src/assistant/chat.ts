@@ -1,6 +1,7 @@
 // One conversation, kept in step with the server.
 
 import type { Progress, Receipt, StepReport } from "../receipt.ts";
+import { ownTimer } from "../timer.ts";
 import { AssistantError, randomId, type Server, type ServerEvent } from "./server.ts";
 import type { Message, Part } from "./state.ts";
 import { isOver, type Store } from "./store.ts";
@@ -8,7 +9,7 @@ import { isOver, type Store } from "./store.ts";
 const slowAfterMs = 15_000;
 const longestPauseMs = 8000;
 
-const pause = (ms: number): Promise<void> => new Promise((resume) => setTimeout(resume, ms));
+const pause = (ms: number): Promise<void> => new Promise((resume) => ownTimer(resume, ms));
 
 /** Adds a report to the steps of the flow that was called. Those of nested flows stay inside their step. */
 export function withStep(steps: StepReport[] | undefined, { flow, depth, total, ...step }: Progress): StepReport[] {
@@ -163,7 +164,7 @@ export class Chat {
     }
     clearTimeout(this.#slowTimer);
     if (running.some((each) => each.type === "text")) {
-      this.#slowTimer = setTimeout(() => this.#store.update({ slow: true }), slowAfterMs);
+      this.#slowTimer = ownTimer(() => this.#store.update({ slow: true }), slowAfterMs);
     }
   }
 }

@@ -1,5 +1,6 @@
 import type { Link } from "../link.ts";
 import type { Json } from "../receipt.ts";
+import { ownTimer } from "../timer.ts";
 
 /** A refusal by the server, under its code, or UNREACHABLE, NO_TOKEN or NO_SERVER. */
 export class AssistantError extends Error {
@@ -53,14 +54,14 @@ export class Server {
   /** Hands over a stream's events until it ends. EventSource cannot send a token. */
   async follow(path: string, signal: AbortSignal, hear: (event: ServerEvent) => void): Promise<void> {
     const silence = new AbortController();
-    let timer = setTimeout(() => silence.abort(), silenceMs);
+    let timer = ownTimer(() => silence.abort(), silenceMs);
     try {
       const { body } = await this.#send("GET", path, { signal: AbortSignal.any([signal, silence.signal]) });
       const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
       let unfinished = "";
       for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
         clearTimeout(timer);
-        timer = setTimeout(() => silence.abort(), silenceMs);
+        timer = ownTimer(() => silence.abort(), silenceMs);
         const lines = (unfinished + chunk.value).split("\n");
         unfinished = lines.pop() ?? "";
         for (const line of lines) if (line.startsWith("data: ")) hear(JSON.parse(line.slice(6)));

@@ -1,5 +1,6 @@
 import type { Activity } from "../activity.ts";
 import { idle } from "../host/idle.ts";
+import { ownTimer } from "../timer.ts";
 
 /** Thrown when a control cannot take the argument, and holds what it held before. */
 export class Refusal extends Error {}
@@ -52,7 +53,7 @@ export class Pace {
 
 function atMost(ms: number, wait: Promise<void>): Promise<void> {
   return new Promise((resolve) => {
-    const timer = setTimeout(resolve, ms);
+    const timer = ownTimer(resolve, ms);
     void wait.then(() => {
       clearTimeout(timer);
       resolve();

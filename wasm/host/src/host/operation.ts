@@ -44,7 +44,7 @@ export function operationHandlers(
     activity.pause();
     courier.sense();
     return {
-      requests: some([...activity.requests].map(({ name }) => name)),
+      requests: some([...activity.requests, ...activity.timers.values()].map(({ name }) => name)),
       failed: some(activity.failed),
       leaving: lookout.leaving || undefined,
       routed: lookout.routed || undefined,
@@ -98,7 +98,8 @@ export function operationHandlers(
     look,
     busy,
     probe: (aim) => probe(page, aim, lookout),
-    dispatch: (act, { signal }) => activity.track(() => dispatch(act, signal)),
+    dispatch: (act, { signal }) =>
+      activity.track(() => dispatch(act, signal), act.primitive === "type" && !act.handoff),
     read: ({ action, primitive }) => read(elementOf(page.actions.get(action)?.element), primitive),
     idle: (_, { signal }) => idle(activity, signal).then(() => (signal.aborted ? undefined : busy())),
     async watch(_, { signal }) {

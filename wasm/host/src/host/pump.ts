@@ -1,4 +1,5 @@
 import type { Changes, Command, Event, Handlers, Message } from "../bridge.ts";
+import { ownTimer } from "../timer.ts";
 import type { Engine } from "./module.ts";
 import { messageOf } from "./values.ts";
 
@@ -80,7 +81,7 @@ export class Pump {
   #carryOut([op, id, input]: Command): void {
     if (op === "timer") {
       clearTimeout(this.#timer);
-      this.#timer = setTimeout(() => this.send({ type: "tick" }), input);
+      this.#timer = ownTimer(() => this.send({ type: "tick" }), input);
     } else if (op === "abort") {
       this.#requests.get(input)?.abort();
       this.#requests.delete(input);

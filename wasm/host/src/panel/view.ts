@@ -1,6 +1,7 @@
 // The inside of the panel: its frame, and which of its parts is showing.
 
 import type { Assistant, AssistantState } from "../assistant.ts";
+import { ownTimer } from "../timer.ts";
 import { el } from "../ui/dialog.ts";
 import cardsCss from "./cards.css";
 import { Composer } from "./composer.ts";
@@ -62,7 +63,7 @@ export class View {
     this.#assemble(frame, close);
     assistant.subscribe((state) => {
       if (state.mode === "starting") this.#forgetUser();
-      if (!this.#panel.hidden) this.#timer ||= setTimeout(() => this.#draw(), drawEveryMs);
+      if (!this.#panel.hidden) this.#timer ||= ownTimer(() => this.#draw(), drawEveryMs);
     });
   }
 

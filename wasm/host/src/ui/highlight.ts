@@ -2,6 +2,7 @@
 
 import { frameOf } from "../dom/element.ts";
 import { originOf, ownMark } from "../dom/reach.ts";
+import { ownTimer } from "../timer.ts";
 import { el } from "./dialog.ts";
 import css from "./highlight.css";
 
@@ -49,9 +50,9 @@ export class Highlight {
   flash(element: HTMLElement, label: string): void {
     if (document.hidden) return;
     const box = boxOf(element);
-    this.#delayed = setTimeout(() => {
+    this.#delayed = ownTimer(() => {
       this.#show({ element, label, handoff: false, box });
-      this.#lingering = setTimeout(() => this.#hide(), linger);
+      this.#lingering = ownTimer(() => this.#hide(), linger);
     }, delay);
   }
 

@@ -1,0 +1,1 @@
+function n(e,t){return setTimeout(r=>e(),t,"stepwell.timer")}export{n as a};
