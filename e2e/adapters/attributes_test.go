@@ -132,6 +132,12 @@ func TestAFieldKeepsItsFocusOnlyIfItSaysSo(t *testing.T) {
 	want(t, tab, "document.activeElement.id", `"inline"`)
 }
 
+func TestMarkupGivesAnActionItsDebounce(t *testing.T) {
+	tab := openMarkup(site.New(t), t, `<button stepwell data-stepwell-action="later" data-stepwell-kind="read"
+		data-stepwell-debounce="200" onclick="setTimeout(() => window.done = true, 200)">Go</button>`)
+	want(t, tab, `sw.execute("later").then(({ ok }) => [ok, window.done])`, `[true,true]`)
+}
+
 func TestAMessageFromAnEarlierSaveProvesNothing(t *testing.T) {
 	tab := openMarkup(site.New(t), t, `
 		<button stepwell data-stepwell-action="save" data-stepwell-kind="read" data-stepwell-timeout="300"

@@ -35,7 +35,7 @@ func openDebounced(t *testing.T) *browser.Tab {
 func TestASaveSeesTextThatIsHandedOnAfterADebounce(t *testing.T) {
 	tab := openDebounced(t)
 	for _, lookUp := range []bool{false, true} {
-		for _, field := range []string{"lodash", "rxjs", "effect", "slow"} {
+		for _, field := range []string{"lodash", "rxjs", "effect", "slow", "slower"} {
 			text := fmt.Sprint(field, "-", lookUp)
 			call(t, tab, fmt.Sprintf(`(app.lookUp = %t, sw.execute("enter", { field: %q, text: %q }))`, lookUp, field, text), "ok 2/2")
 			expect(t, tab, `app.saved`, text)
@@ -57,11 +57,25 @@ func TestADebounceThatOutlastsItsStepStopsTheSave(t *testing.T) {
 	expect(t, tab, `app.saved === null`, true)
 }
 
+func TestAnActionSaysWhichTimersAreItsDebounce(t *testing.T) {
+	tab := openDebounced(t)
+	tab.Run(`sw.action({ id: "later", debounce: 50, run: () => void setTimeout(() => app.draft = "late", 50) }); 0`)
+	expect(t, tab, `sw.execute("later").then(() => app.draft)`, "late")
+
+	for _, wrong := range []string{`-1`, `"300"`, `true`, `NaN`} {
+		tab.Run(`sw.action({ id: "wrong", debounce: ` + wrong + `, run() {} }); 0`)
+		call(t, tab, `sw.execute("wrong")`, "INVALID_DECLARATION none", "debounce must be a number of milliseconds")
+	}
+
+	tab.Run(`window.frozen = true; addEventListener("input", () => setTimeout(() => {}, 100))`)
+	call(t, tab, `sw.execute("enter", { field: "impatient", text: "new" })`, "ok 2/2")
+}
+
 func TestOtherTimersDoNotHoldAStep(t *testing.T) {
 	for name, script := range map[string]string{
 		"the runtime's own":   `0`,
 		"the same, monitored": `{ const set = setTimeout; window.setTimeout = (run, ...rest) => set((...args) => run(...args), ...rest); }`,
-		"a long one":          `addEventListener("input", () => setTimeout(() => {}, 2000))`,
+		"a long one":          `addEventListener("input", () => setTimeout(() => {}, 1001))`,
 		"a cleared one":       `addEventListener("input", () => clearInterval(setTimeout(() => {}, 100)))`,
 		"a click's":           `addEventListener("click", () => setTimeout(() => {}, 100))`,
 	} {

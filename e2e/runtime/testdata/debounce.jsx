@@ -18,8 +18,8 @@ async function handOn(text) {
 const typed = new Subject();
 typed.pipe(debounceTime(150)).subscribe(handOn);
 
-function Field({ id, onText }) {
-  return <input ref={useAction({ id })} aria-label={id} onChange={(event) => onText(event.target.value)} />;
+function Field({ id, onText, debounce }) {
+  return <input ref={useAction({ id, debounce })} aria-label={id} onChange={(event) => onText(event.target.value)} />;
 }
 
 function EffectField() {
@@ -41,6 +41,8 @@ function Form() {
     <main>
       <Field id="lodash" onText={debounce(handOn, 150)} />
       <Field id="slow" onText={debounce(handOn, 1000)} />
+      <Field id="slower" onText={debounce(handOn, 1200)} debounce={1200} />
+      <Field id="impatient" onText={handOn} debounce={0} />
       <Field id="rxjs" onText={(text) => typed.next(text)} />
       <EffectField />
       <Field id="plain" onText={handOn} />

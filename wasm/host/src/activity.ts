@@ -1,4 +1,4 @@
-// Follows what a step sets going: frames, scrolling, requests and, after typing, timers.
+// Follows what a step sets going: frames, scrolling, requests and the timers of a debounce.
 // A browser cannot say what caused them, so those that begin between a dispatch
 // and the next idle moment are taken as the step's, and so are their successors.
 //
@@ -10,8 +10,8 @@ import type { Own } from "./timer.ts";
 const maxFrames = 2;
 /** A save, its refetch and what depends on that. A longer chain is polling. */
 const maxChain = 4;
-/** A timer that is due within so many milliseconds of the typing may be a debounce. */
-const maxDebounce = 1500;
+/** How many milliseconds after a gesture its debounce may start, as it does in an effect or on setting itself again. */
+const debounceSlack = 500;
 
 /** The status of a request that the app may have given up on. Only for a read is that harmless. */
 const unwanted = -1;
@@ -41,8 +41,9 @@ export class Activity {
   #framesLeft = 0;
   #lastFrame = 0;
   #chain = 0;
-  /** When the step last typed, if it does. */
-  #typedAt: number | undefined;
+  /** The longest timer that is the step's, if any is. */
+  #debounce: number | undefined;
+  #gestureAt = 0;
   #inOthersFrame = false;
   /** Requests that were not the step's and have just ended. The same one again is a poll. */
   readonly #polls = new Set<string>();
@@ -73,10 +74,10 @@ export class Activity {
   }
 
   /** Runs a dispatch, and follows what begins from then until `pause`. */
-  track<T>(dispatch: () => T, types: boolean): T {
+  track<T>(dispatch: () => T, debounce: number | undefined): T {
     this.forget();
-    if (types) this.#typedAt = performance.now();
-    this.#reopen(0);
+    this.#debounce = debounce;
+    this.renew();
     this.#dispatching = true;
     try {
       return dispatch();
@@ -85,9 +86,9 @@ export class Activity {
     }
   }
 
-  /** Counts frames and chains of requests anew, for the next gesture of one dispatch. */
+  /** Counts frames and chains anew, for the next gesture of one dispatch. */
   renew(): void {
-    this.#typedAt &&= performance.now();
+    this.#gestureAt = performance.now();
     this.#reopen(0);
   }
 
@@ -102,7 +103,7 @@ export class Activity {
     this.requests.clear();
     this.timers.clear();
     this.failed = [];
-    this.#typedAt = undefined;
+    this.#debounce = undefined;
   }
 
   #reopen(chain: number): void {
@@ -162,8 +163,8 @@ export class Activity {
   }
 
   #mayDebounce(ms: number): boolean {
-    if (!this.#typedAt || !this.#open || this.#inOthersFrame || this.#chain >= maxChain) return false;
-    return performance.now() + ms <= this.#typedAt + maxDebounce;
+    if (this.#debounce === undefined || !this.#open || this.#inOthersFrame || this.#chain >= maxChain) return false;
+    return ms <= this.#debounce && performance.now() + ms <= this.#gestureAt + this.#debounce + debounceSlack;
   }
 
   /** A scroll shows itself only in the next frame, and goes on while frames bring scroll events. */

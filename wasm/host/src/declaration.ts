@@ -85,6 +85,8 @@ export interface Action<A = Args> extends Operation<A> {
   primitive?: Primitive;
   /** Stays in the field after typing, for one that closes when it is left. By default only a field with suggestions does. */
   keepFocus?: boolean;
+  /** The step waits for the timers that it sets, of up to so many milliseconds. By default only typing does, up to 1000. */
+  debounce?: number;
   /** Marks the element as a field whose value never leaves the page. */
   secret?: boolean;
   /** Leaves the doing to the person; `expect` confirms it. */

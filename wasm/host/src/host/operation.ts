@@ -17,6 +17,9 @@ import { current, outcomeOf, some, then } from "./values.ts";
 
 type Ops = "begin" | "end" | "look" | "probe" | "dispatch" | "read" | "idle" | "busy" | "watch" | "region";
 
+/** The longest debounce that typing waits for by default, in milliseconds. */
+const typingDebounce = 1000;
+
 export function operationHandlers(
   { options, page, activity }: Shared,
   courier: Courier,
@@ -58,6 +61,8 @@ export function operationHandlers(
   };
   life.addEventListener("abort", end);
 
+  const debounceOf = ({ action, primitive, handoff }: Act): number | undefined =>
+    handoff ? undefined : (page.actions.get(action)?.debounce ?? (primitive === "type" ? typingDebounce : undefined));
   const dispatch = (act: Act, signal: AbortSignal): Outcome | Promise<Outcome> => {
     const { primitive, args = {}, operationId, label = "" } = act;
     const action = page.actions.get(act.action);
@@ -98,8 +103,7 @@ export function operationHandlers(
     look,
     busy,
     probe: (aim) => probe(page, aim, lookout),
-    dispatch: (act, { signal }) =>
-      activity.track(() => dispatch(act, signal), act.primitive === "type" && !act.handoff),
+    dispatch: (act, { signal }) => activity.track(() => dispatch(act, signal), debounceOf(act)),
     read: ({ action, primitive }) => read(elementOf(page.actions.get(action)?.element), primitive),
     idle: (_, { signal }) => idle(activity, signal).then(() => (signal.aborted ? undefined : busy())),
     async watch(_, { signal }) {

@@ -6,7 +6,7 @@ const maxDepth = 64;
 
 /** Splits a declaration into data for the engine and the paths of what stays here. The engine judges both. */
 export function specOf(declared: Declared): Omit<Sent, "ids"> {
-  const { id, isFlow: flow, element, available, record, keepFocus, ...data } = declared;
+  const { id, isFlow: flow, element, available, record, keepFocus, debounce, ...data } = declared;
   const hooks = ["element", "record"].filter((name) => name in declared);
   if (available !== undefined) hooks.push("available");
 
@@ -30,6 +30,8 @@ export function specOf(declared: Declared): Omit<Sent, "ids"> {
   };
 
   try {
+    if (debounce !== undefined && !(Number.isFinite(debounce) && debounce >= 0))
+      throw new Error("debounce must be a number of milliseconds, 0 or more");
     return { flow, spec: strip(data, "", 0), hooks };
   } catch (error) {
     return { flow, spec: {}, hooks: [], unreadable: messageOf(error) };

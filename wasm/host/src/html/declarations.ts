@@ -27,7 +27,7 @@ export const readers = {
 
 const flags = ["confirm", "internal", "handoff", "secret", "retain", "keep-focus"];
 const texts = ["desc", "kind", "primitive"];
-const data = ["params", "steps", "timeout"];
+const data = ["params", "steps", "timeout", "debounce"];
 
 /** Every attribute that means something, without its prefix. */
 export const names = [
