@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"sync"
 	"testing"
 	"time"
 
@@ -15,11 +16,17 @@ import (
 //go:embed testdata/debounce.jsx
 var debounceSource string
 
-const enterPlain = `sw.execute("enter", { field: "plain", text: "new" })`
+var debounceBundle struct {
+	sync.Once
+	script string
+}
 
-// openDebounced opens the fields with timers that stand still once window.frozen is set,
-// so a step that waits for one then never ends.
-func openDebounced(t *testing.T) *browser.Tab {
+// stuck is how long a timer asks for if it is never to fire. A step that waits for one fails.
+const stuck = `123`
+
+// openDebounced opens the fields, with a script that runs before them.
+func openDebounced(t *testing.T, first string) *browser.Tab {
+	debounceBundle.Do(func() { debounceBundle.script = site.Bundle(t, debounceSource) })
 	s := site.New(t)
 	s.HandleFunc("GET /echo", func(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(50 * time.Millisecond)
@@ -27,69 +34,107 @@ func openDebounced(t *testing.T) *browser.Tab {
 		_, _ = io.WriteString(w, r.URL.Query().Get("text"))
 	})
 	tab := browser.Open(t, "about:blank")
-	beforeLoad(t, tab, `{ const set = setTimeout; window.setTimeout = (run, ms, ...args) => set(run, window.frozen ? 1e9 : ms, ...args); }`)
-	tab.Navigate(s.Page("/", "", site.Bundle(t, debounceSource)))
+	beforeLoad(t, tab, `{ const set = setTimeout; window.setTimeout = (run, ms, ...args) =>
+		set(run, (ms === `+stuck+` || window.isStuck?.(ms)) ? 1e9 : ms, ...args); }`+first)
+	tab.Navigate(s.Page("/", "", debounceBundle.script))
 	return awaitDesk(tab)
 }
 
-func TestASaveSeesTextThatIsHandedOnAfterADebounce(t *testing.T) {
-	tab := openDebounced(t)
-	for _, lookUp := range []bool{false, true} {
-		for _, field := range []string{"lodash", "rxjs", "effect", "slow", "slower"} {
+func TestASaveSeesAValueThatIsHandedOnAfterADebounce(t *testing.T) {
+	tab := openDebounced(t, "")
+	for _, field := range []string{"lodash", "rxjs", "effect", "query", "twice", "slow"} {
+		for _, lookUp := range []bool{false, true} {
 			text := fmt.Sprint(field, "-", lookUp)
-			call(t, tab, fmt.Sprintf(`(app.lookUp = %t, sw.execute("enter", { field: %q, text: %q }))`, lookUp, field, text), "ok 2/2")
+			call(t, tab, fmt.Sprintf(`(app.lookUp = %t, saveAfter(type(%q, %q)))`, lookUp, field, text), "ok 2/2")
 			expect(t, tab, `app.saved`, text)
 		}
 	}
+	call(t, tab, `saveAfter({ action: "box", args: { checked: true } })`, "ok 2/2")
+	expect(t, tab, `app.saved`, "true")
 }
 
-func TestAClaimThatHoldsAtOnceDoesNotSkipTheDebounce(t *testing.T) {
-	tab := openDebounced(t)
-	tab.Run(`sw.flow({ id: "claimed", steps: [{ action: "lodash", args: { text: "new" }, expect: { check: () => true } }, { action: "save" }] }); 0`)
-	call(t, tab, `sw.execute("claimed")`, "ok 2/2")
-	expect(t, tab, `app.saved`, "new")
+func TestADebounceThatIsRunningAlreadyIsWaitedFor(t *testing.T) {
+	for name, c := range map[string]struct{ first, steps, gist string }{
+		"since a click":         {``, `{ action: "open" }, type("editor")`, "ok 3/3"},
+		"since a late opening":  {``, `{ action: "open_late" }, type("editor")`, "ok 3/3"},
+		"since the page's load": {`window.editing = true`, `type("editor")`, "ok 2/2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tab := openDebounced(t, c.first)
+			call(t, tab, `saveAfter(`+c.steps+`)`, c.gist)
+			expect(t, tab, `app.saved`, "new")
+		})
+	}
 }
 
-func TestADebounceThatOutlastsItsStepStopsTheSave(t *testing.T) {
-	tab := openDebounced(t)
-	tab.Run(`sw.flow({ id: "hurried", steps: [{ action: "slow", args: { text: "new" }, timeout: 100 }, { action: "save" }] }); 0`)
-	call(t, tab, `sw.execute("hurried")`, "STEP_FAILED/NOT_SETTLED unknown 0/2", "a timer of 1000 ms was still pending")
+func TestAnExpectDoesNotSkipTheDebounce(t *testing.T) {
+	tab := openDebounced(t, "")
+	tab.Run(`app.lookUp = true; addEventListener("input", () => { app.valid = false; setTimeout(() => app.valid = true, 30); })`)
+	for text, check := range map[string]string{"sooner": `true`, "later": `app.valid`} {
+		call(t, tab, fmt.Sprintf(`saveAfter({ ...type("lodash", %q), expect: { check: () => %s } })`, text, check), "ok 2/2")
+		expect(t, tab, `app.saved`, text)
+	}
+}
+
+func TestADebounceThatNeverEndsStopsTheSave(t *testing.T) {
+	tab := openDebounced(t, `addEventListener("input", () => setTimeout(() => {}, `+stuck+`))`)
+	call(t, tab, `saveAfter({ ...type("plain"), timeout: 100 })`, "STEP_FAILED/NOT_SETTLED unknown 0/2", "debounce: 0")
 	expect(t, tab, `app.saved === null`, true)
+	call(t, tab, `saveAfter(type("impatient"))`, "ok 2/2")
 }
 
-func TestAnActionSaysWhichTimersAreItsDebounce(t *testing.T) {
-	tab := openDebounced(t)
+func TestAnyActionMayHaveADebounce(t *testing.T) {
+	tab := openDebounced(t, "")
 	tab.Run(`sw.action({ id: "later", debounce: 50, run: () => void setTimeout(() => app.draft = "late", 50) }); 0`)
 	expect(t, tab, `sw.execute("later").then(() => app.draft)`, "late")
+}
+
+func TestAWrongDebounceIsNamed(t *testing.T) {
+	tab := openDebounced(t, `window.options = { debounce: "0" }`)
+	wantConsole(t, tab, "the option debounce must be a number of milliseconds")
+	call(t, tab, `saveAfter(type("lodash"))`, "ok 2/2")
+	expect(t, tab, `app.saved`, "new")
 
 	for _, wrong := range []string{`-1`, `"300"`, `true`, `NaN`} {
 		tab.Run(`sw.action({ id: "wrong", debounce: ` + wrong + `, run() {} }); 0`)
 		call(t, tab, `sw.execute("wrong")`, "INVALID_DECLARATION none", "debounce must be a number of milliseconds")
 	}
-
-	tab.Run(`window.frozen = true; addEventListener("input", () => setTimeout(() => {}, 100))`)
-	call(t, tab, `sw.execute("enter", { field: "impatient", text: "new" })`, "ok 2/2")
+	tab.Run(`sw.flow({ id: "misplaced", debounce: 2000, steps: [type("plain")] }); 0`)
+	call(t, tab, `sw.execute("misplaced")`, "INVALID_DECLARATION none", "not to a flow")
 }
 
 func TestOtherTimersDoNotHoldAStep(t *testing.T) {
-	for name, script := range map[string]string{
-		"the runtime's own":   `0`,
-		"the same, monitored": `{ const set = setTimeout; window.setTimeout = (run, ...rest) => set((...args) => run(...args), ...rest); }`,
-		"a long one":          `addEventListener("input", () => setTimeout(() => {}, 1001))`,
-		"a cleared one":       `addEventListener("input", () => clearInterval(setTimeout(() => {}, 100)))`,
-		"a click's":           `addEventListener("click", () => setTimeout(() => {}, 100))`,
+	const (
+		onInput = `addEventListener("input", () => %s)`
+		// The panel draws, and the highlight shows, after less than 50 ms. The engine's own timer has to work.
+		ownStuck = `window.isStuck = (ms) => ms > 0 && ms < 40;`
+	)
+	for name, c := range map[string]struct{ first, then string }{
+		"the runtime's own":   {then: ownStuck},
+		"the same, monitored": {then: ownStuck + `{ const set = setTimeout; window.setTimeout = (run, ...rest) => set((...args) => run(...args), ...rest); }`},
+		"a long one":          {then: `window.isStuck = (ms) => ms === 1000;` + fmt.Sprintf(onInput, `setTimeout(() => {}, 1000)`)},
+		"a cleared one":       {then: fmt.Sprintf(onInput, `clearInterval(setTimeout(() => {}, `+stuck+`))`)},
+		"a click's":           {then: `addEventListener("click", () => setTimeout(() => {}, ` + stuck + `))`},
+		"turned off":          {first: `window.options = { debounce: 0 }`, then: fmt.Sprintf(onInput, `setTimeout(() => {}, `+stuck+`)`)},
+		"a clock that typing starts": {then: `const tick = () => setTimeout(tick, 20);` +
+			fmt.Sprintf(onInput, `[tick(), setInterval(() => {}, 20)]`)},
+		"a clock that ticks during the step": {then: `let ms = 5; const tick = () => setTimeout(tick, ms); tick();` +
+			fmt.Sprintf(onInput, `{ ms = `+stuck+`; for (const end = Date.now() + 20; Date.now() < end; ); }`)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tab := openDebounced(t)
+			tab := openDebounced(t, c.first)
 			tab.WaitUntil(`document.querySelector("[data-stepwell-ui]")`)
-			tab.Run(`window.frozen = true; ` + script)
-			call(t, tab, enterPlain, "ok 2/2")
+			call(t, tab, `saveAfter(type("plain", "first"))`, "ok 2/2")
+			tab.Run(c.then + `; 0`)
+			call(t, tab, `saveAfter(type("plain"))`, "ok 2/2")
 		})
 	}
 }
 
-func TestAClockThatTypingStartsHoldsTheStepOnlyForAWhile(t *testing.T) {
-	tab := openDebounced(t)
-	tab.Run(`const tick = () => setTimeout(tick, 20); addEventListener("input", () => [tick(), setInterval(() => {}, 20)])`)
-	call(t, tab, enterPlain, "ok 2/2")
+func TestAFramesTimersStillReportTheirErrorsToIt(t *testing.T) {
+	tab := openPage(t, `<iframe id="inner" srcdoc="<input oninput='setTimeout(() => missing(), 10)'><script>onerror = (text) => !!(window.heard = text)</script>"></iframe>`,
+		`sw.action({ id: "field", element: () => inner.contentDocument.querySelector("input") });`)
+	tab.WaitUntil(`window.sw && inner.contentWindow.onerror !== null`)
+	call(t, tab, `sw.execute("field", { text: "new" })`, "ok")
+	expect(t, tab, `inner.contentWindow.heard`, "Uncaught ReferenceError: missing is not defined")
 }

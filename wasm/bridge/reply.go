@@ -58,6 +58,8 @@ type Activity struct {
 	// Requests are still pending and Failed have gone wrong, each as "POST /path".
 	Requests []string `json:"requests,omitempty"`
 	Failed   []string `json:"failed,omitempty"`
+	// Timers may be debounces. Each is its length in milliseconds.
+	Timers []float64 `json:"timers,omitempty"`
 	// Leaving is set once the browser has begun to load another document.
 	Leaving bool `json:"leaving,omitempty"`
 	// Routed is set once a link or a router has led somewhere, if only to where the page was.

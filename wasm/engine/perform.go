@@ -215,7 +215,7 @@ func (o *operation) conclude(s *step, d *declaration, act bridge.Act, before out
 	switch {
 	case s.Navigates:
 		f = o.awaitNavigation(s, d, before, &activity)
-	case !claimed:
+	case !claimed || activity.Timers != nil:
 		f = o.awaitRequests(s, d, &activity, anyRequest)
 	case slices.ContainsFunc(activity.Requests, isWrite) && (before.refuted || o.holdsAlready(s, d)):
 		f = o.awaitRequests(s, d, &activity, isWrite)

@@ -43,11 +43,15 @@ func anyRequest(string) bool { return true }
 
 func isWrite(request string) bool { return !strings.HasPrefix(request, "GET ") }
 
-// awaitRequests waits for the chosen ones of the requests that the step began, and those they led to.
+// awaitRequests waits for the step's debounces, the chosen ones of the requests that it began, and those they led to.
 func (o *operation) awaitRequests(s *step, d *declaration, activity *bridge.Activity, chosen func(string) bool) *failure {
-	timeout := patience(s, d, requestTimeout)
-	for deadline := o.now + timeout; !o.cancelled && slices.ContainsFunc(activity.Requests, chosen); *activity = o.settle(s) {
-		if o.now >= deadline {
+	timeout := patience(s, d, requestTimeout) + slices.Max(append(activity.Timers, 0))
+	for deadline := o.now + timeout; !o.cancelled && (activity.Timers != nil || slices.ContainsFunc(activity.Requests, chosen)); *activity = o.settle(s) {
+		switch {
+		case o.now < deadline:
+		case activity.Requests == nil:
+			return fail(page.NotSettled, "its timers were still going after %s; if they do not matter, declare it with debounce: 0", inSeconds(timeout))
+		default:
 			return fail(page.NotSettled, "%s was still pending after %s", strings.Join(activity.Requests, ", "), inSeconds(timeout))
 		}
 		o.watch(deadline)

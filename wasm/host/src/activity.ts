@@ -1,35 +1,32 @@
-// Follows what a step sets going: frames, scrolling, requests and the timers of a debounce.
-// A browser cannot say what caused them, so those that begin between a dispatch
-// and the next idle moment are taken as the step's, and so are their successors.
+// Follows what a step sets going: frames, scrolling, requests and debounces.
+// A browser cannot say what caused them, so those that begin between a dispatch and
+// the next idle moment are taken as the step's, and so are their successors.
 //
 // This loads up front, because libraries keep the fetch that they find on import.
 
-import type { Own } from "./timer.ts";
+import { type Chain, Debounces } from "./debounces.ts";
+import { around, reportingTo, type View } from "./wrap.ts";
 
 /** A second frame is common before a commit; more than that is an animation. */
 const maxFrames = 2;
 /** A save, its refetch and what depends on that. A longer chain is polling. */
-const maxChain = 4;
-/** How many milliseconds after a gesture its debounce may start, as it does in an effect or on setting itself again. */
-const debounceSlack = 500;
+const maxRequestChain = 4;
 
 /** The status of a request that the app may have given up on. Only for a read is that harmless. */
 const unwanted = -1;
 
-const own: Own = "stepwell.timer";
-
-type View = Window & typeof globalThis;
-
-interface Pending {
-  name: string;
-  view: Window;
-}
+const start: Chain = { requests: 0, waited: 0 };
 
 export class Activity {
   /** The step's frames that have not run yet. */
   readonly frames = new Set<number>();
-  readonly requests = new Set<Pending>();
-  readonly timers = new Map<number, Pending>();
+  readonly requests = new Set<{ name: string; view: View }>();
+  readonly debounces = new Debounces(
+    () => this.#chainOfTimer(),
+    (chain) => this.#goOn(chain),
+  );
+  /** Set during an operation and until the first, as a flow may go on in a page that has just loaded. */
+  operating = true;
   failed: string[] = [];
   onChange: (() => void) | undefined;
   /** Asks for a frame that no step waits for. */
@@ -40,10 +37,7 @@ export class Activity {
   #dispatching = false;
   #framesLeft = 0;
   #lastFrame = 0;
-  #chain = 0;
-  /** The longest timer that is the step's, if any is. */
-  #debounce: number | undefined;
-  #gestureAt = 0;
+  #chain = start;
   #inOthersFrame = false;
   /** Requests that were not the step's and have just ended. The same one again is a poll. */
   readonly #polls = new Set<string>();
@@ -59,8 +53,8 @@ export class Activity {
     if (this.#followed.has(view.document)) return;
     this.#followed.add(view.document);
     const offset = this.#windows++ * 2 ** 32; // each window counts its frames and timers from 1
+    this.debounces.follow(view, offset);
     this.#followFrames(view, offset);
-    this.#followTimers(view, offset);
     this.#followScrolling(view);
     this.#followFetch(view);
     this.#followXhr(view);
@@ -68,16 +62,16 @@ export class Activity {
     // A frame that is left never ends what it had going.
     view.addEventListener("pagehide", () => {
       for (const request of this.requests) if (request.view === view) this.requests.delete(request);
-      for (const [id, timer] of this.timers) if (timer.view === view) this.timers.delete(id);
+      this.debounces.drop(view);
       this.frames.clear();
     });
   }
 
-  /** Runs a dispatch, and follows what begins from then until `pause`. */
-  track<T>(dispatch: () => T, debounce: number | undefined): T {
+  /** Runs a dispatch, and follows what begins from then until `pause`, with timers up to `debounce` long. */
+  track<T>(dispatch: () => T, debounce: number): T {
     this.forget();
-    this.#debounce = debounce;
-    this.renew();
+    this.debounces.limit = debounce;
+    this.#reopen(start);
     this.#dispatching = true;
     try {
       return dispatch();
@@ -88,8 +82,7 @@ export class Activity {
 
   /** Counts frames and chains anew, for the next gesture of one dispatch. */
   renew(): void {
-    this.#gestureAt = performance.now();
-    this.#reopen(0);
+    this.#reopen(start);
   }
 
   pause(): void {
@@ -101,20 +94,26 @@ export class Activity {
   forget(): void {
     this.pause();
     this.requests.clear();
-    this.timers.clear();
+    this.debounces.limit = 0;
     this.failed = [];
-    this.#debounce = undefined;
   }
 
-  #reopen(chain: number): void {
+  #reopen(chain: Chain): void {
     this.#open = true;
     this.#framesLeft = maxFrames;
     this.#chain = chain;
   }
 
-  /** Something of the step's has ended, and what begins now is its successor. */
-  #goOn(chain: number): void {
-    this.#reopen(chain);
+  /** A field may start its debounce as it appears, which can be long after the step that opened it. */
+  #chainOfTimer(): Chain | undefined {
+    if (this.#inOthersFrame) return undefined;
+    if (this.#open) return this.#chain;
+    return this.operating && !this.debounces.limit ? start : undefined;
+  }
+
+  /** Something of the step's has ended. With its chain, what begins now is its successor. */
+  #goOn(chain?: Chain): void {
+    if (chain) this.#reopen(chain);
     this.onChange?.();
   }
 
@@ -129,7 +128,7 @@ export class Activity {
         }
         this.#inOthersFrame = !ours;
         try {
-          callback(time);
+          reportingTo(view, callback)(time);
         } finally {
           this.#inOthersFrame = false;
         }
@@ -138,33 +137,6 @@ export class Activity {
       return id;
     };
     around(view, "cancelAnimationFrame", (_, [id]) => this.frames.delete(offset + id));
-  }
-
-  /** An interval counts until its first tick, which is how RxJS debounces. */
-  #followTimers(view: Window, offset: number): void {
-    for (const name of ["setTimeout", "setInterval"] as const) {
-      const original = view[name].bind(view);
-      const set = (run: TimerHandler, ms?: number, ...args: unknown[]): number => {
-        if (typeof run !== "function" || args[0] === own || !this.#mayDebounce(Number(ms) || 0))
-          return original(run, ms, ...args);
-        const chain = this.#chain + 1;
-        const id = original(() => {
-          if (this.timers.delete(offset + id)) this.#goOn(chain);
-          run.apply(view, args);
-        }, ms);
-        this.timers.set(offset + id, { name: `a timer of ${ms ?? 0} ms`, view });
-        return id;
-      };
-      view[name] = set;
-    }
-    for (const name of ["clearTimeout", "clearInterval"] as const) {
-      around(view, name, (_, [id]) => this.timers.delete(offset + Number(id)) && this.onChange?.());
-    }
-  }
-
-  #mayDebounce(ms: number): boolean {
-    if (this.#debounce === undefined || !this.#open || this.#inOthersFrame || this.#chain >= maxChain) return false;
-    return ms <= this.#debounce && performance.now() + ms <= this.#gestureAt + this.#debounce + debounceSlack;
   }
 
   /** A scroll shows itself only in the next frame, and goes on while frames bring scroll events. */
@@ -234,8 +206,8 @@ export class Activity {
   /** Notes a request. `follow` holds it again while its body is read, if it is the step's. */
   #begin(view: View, method: string, url: string): { end: End; follow?: () => End } {
     const name = `${method.toUpperCase()} ${url.replace(/[?#].*/s, "").replace(/\/\/[^/]*@/, "//")}`;
-    const chain = this.#chain + 1;
-    if (!this.#open || chain > maxChain || (!this.#dispatching && this.#polls.has(name))) {
+    const chain = { ...this.#chain, requests: this.#chain.requests + 1 };
+    if (!this.#open || chain.requests > maxRequestChain || (!this.#dispatching && this.#polls.has(name))) {
       return {
         end: (): void => {
           if (this.#open) this.#polls.add(name);
@@ -270,17 +242,4 @@ function followBody(response: Response, follow: () => End): void {
     };
     Object.defineProperty(response, name, { value, configurable: true, writable: true });
   }
-}
-
-/** Calls `before` ahead of each call of a method. */
-function around<T, K extends keyof T>(
-  owner: T,
-  name: K,
-  before: (self: T, args: T[K] extends (...args: infer A) => unknown ? A : never) => void,
-): void {
-  const original = owner[name] as (...args: unknown[]) => unknown;
-  owner[name] = function (this: T, ...args: never): unknown {
-    before(this, args);
-    return original.apply(this, args);
-  } as T[K];
 }

@@ -16,6 +16,8 @@ export interface Options {
   approve?: (request: ApprovalRequest, context: { signal: AbortSignal }) => Awaitable<boolean | "always">;
   /** False stops marking the element of each step. A handoff is still marked. */
   highlight?: boolean;
+  /** The longest timer that type, select and check wait for, in milliseconds: 900 by default, and 0 for none. */
+  debounce?: number;
   /** Replaces the wording of the built-in dialogs. */
   words?: Partial<Words>;
   /** False keeps the tools from the browser's own agent, where the browser has WebMCP. */

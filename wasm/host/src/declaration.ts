@@ -85,7 +85,7 @@ export interface Action<A = Args> extends Operation<A> {
   primitive?: Primitive;
   /** Stays in the field after typing, for one that closes when it is left. By default only a field with suggestions does. */
   keepFocus?: boolean;
-  /** The step waits for the timers that it sets, of up to so many milliseconds. By default only typing does, up to 1000. */
+  /** The longest timer that its step waits for, in milliseconds. By default only type, select and check wait. */
   debounce?: number;
   /** Marks the element as a field whose value never leaves the page. */
   secret?: boolean;

@@ -11,14 +11,12 @@ import { read } from "../dom/read.ts";
 import type { Moment } from "../page.ts";
 import { Highlight } from "../ui/highlight.ts";
 import type { Courier } from "./courier.ts";
+import { debounceFinder } from "./debounce.ts";
 import type { Shared } from "./host.ts";
 import { idle, spendFrames } from "./idle.ts";
 import { current, outcomeOf, some, then } from "./values.ts";
 
 type Ops = "begin" | "end" | "look" | "probe" | "dispatch" | "read" | "idle" | "busy" | "watch" | "region";
-
-/** The longest debounce that typing waits for by default, in milliseconds. */
-const typingDebounce = 1000;
 
 export function operationHandlers(
   { options, page, activity }: Shared,
@@ -47,7 +45,8 @@ export function operationHandlers(
     activity.pause();
     courier.sense();
     return {
-      requests: some([...activity.requests, ...activity.timers.values()].map(({ name }) => name)),
+      requests: some([...activity.requests].map(({ name }) => name)),
+      timers: lookout.leaving ? undefined : some(activity.debounces.pending()),
       failed: some(activity.failed),
       leaving: lookout.leaving || undefined,
       routed: lookout.routed || undefined,
@@ -56,13 +55,13 @@ export function operationHandlers(
   const end = (): void => {
     page.retired = courier.onChange = activity.onChange = undefined;
     activity.forget();
+    activity.operating = false;
     lookout.stop();
     highlight.release();
   };
   life.addEventListener("abort", end);
 
-  const debounceOf = ({ action, primitive, handoff }: Act): number | undefined =>
-    handoff ? undefined : (page.actions.get(action)?.debounce ?? (primitive === "type" ? typingDebounce : undefined));
+  const debounceOf = debounceFinder(options, page);
   const dispatch = (act: Act, signal: AbortSignal): Outcome | Promise<Outcome> => {
     const { primitive, args = {}, operationId, label = "" } = act;
     const action = page.actions.get(act.action);
@@ -94,6 +93,7 @@ export function operationHandlers(
     begin() {
       page.retired = new Map();
       courier.onChange = activity.onChange = (): void => wake();
+      activity.operating = true;
       lookout.start();
       spendFrames(activity);
       alertChecks("begin");

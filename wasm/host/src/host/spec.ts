@@ -1,5 +1,6 @@
 import type { Declared as Sent } from "../bridge.ts";
 import type { Declared } from "../page.ts";
+import { debounceProblem } from "./debounce.ts";
 import { messageOf } from "./values.ts";
 
 const maxDepth = 64;
@@ -30,8 +31,9 @@ export function specOf(declared: Declared): Omit<Sent, "ids"> {
   };
 
   try {
-    if (debounce !== undefined && !(Number.isFinite(debounce) && debounce >= 0))
-      throw new Error("debounce must be a number of milliseconds, 0 or more");
+    const misplaced = flow && debounce !== undefined && "debounce belongs to the action of a step, not to a flow";
+    const problem = misplaced || debounceProblem(debounce);
+    if (problem) throw new Error(problem);
     return { flow, spec: strip(data, "", 0), hooks };
   } catch (error) {
     return { flow, spec: {}, hooks: [], unreadable: messageOf(error) };
