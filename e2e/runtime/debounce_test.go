@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"io"
@@ -21,7 +22,7 @@ var debounceBundle struct {
 	script string
 }
 
-// stuck is how long a timer asks for if it is never to fire. A step that waits for one fails.
+// stuck is how long a timer asks for if it is never to fire. A step that waits for one ends unsettled.
 const stuck = `123`
 
 // openDebounced opens the fields, with a script that runs before them.
@@ -33,6 +34,7 @@ func openDebounced(t *testing.T, first string) *browser.Tab {
 		w.Header().Set("Content-Type", "text/plain")
 		_, _ = io.WriteString(w, r.URL.Query().Get("text"))
 	})
+	s.HandleFunc("/hangs", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	tab := browser.Open(t, "about:blank")
 	beforeLoad(t, tab, `{ const set = setTimeout; window.setTimeout = (run, ms, ...args) =>
 		set(run, (ms === `+stuck+` || window.isStuck?.(ms)) ? 1e9 : ms, ...args); }`+first)
@@ -76,11 +78,45 @@ func TestAnExpectDoesNotSkipTheDebounce(t *testing.T) {
 	}
 }
 
-func TestADebounceThatNeverEndsStopsTheSave(t *testing.T) {
-	tab := openDebounced(t, `addEventListener("input", () => setTimeout(() => {}, `+stuck+`))`)
-	call(t, tab, `saveAfter({ ...type("plain"), timeout: 100 })`, "STEP_FAILED/NOT_SETTLED unknown 0/2", "debounce: 0")
+func TestAClaimAboutAToastIsJudgedWhileItShows(t *testing.T) {
+	tab := openDebounced(t, `addEventListener("input", () => { window.toast = true; setTimeout(() => toast = false, 800); })`)
+	call(t, tab, `saveAfter({ ...type("plain"), expect: { check: () => toast } })`, "ok 2/2")
+	call(t, tab, `saveAfter({ ...type("plain", "wrong"), expect: { check: () => true, failWhen: () => toast && "not allowed" } })`,
+		"STEP_FAILED/EXPECTATION_FAILED unknown 0/2", "not allowed")
+	expect(t, tab, `app.saved`, "new")
+}
+
+func TestAFailureBehindADebounceStopsTheSave(t *testing.T) {
+	tab := openDebounced(t, `addEventListener("input", () => setTimeout(() => window.refused = true, 300))`)
+	call(t, tab, `saveAfter({ ...type("plain"), expect: { check: () => true, failWhen: () => window.refused && "taken" } })`,
+		"STEP_FAILED/EXPECTATION_FAILED unknown 0/2", "taken")
+	tab.Run(`addEventListener("input", () => setTimeout(() => fetch("/hangs").catch(() => {}), 20))`)
+	call(t, tab, `saveAfter({ ...type("plain", "other"), timeout: 100 })`, "STEP_FAILED/NOT_SETTLED unknown 0/2", "GET /hangs was still pending")
 	expect(t, tab, `app.saved === null`, true)
-	call(t, tab, `saveAfter(type("impatient"))`, "ok 2/2")
+}
+
+func TestWhatMayNotBeTheStepsOwnIsGivenUpOn(t *testing.T) {
+	for name, script := range map[string]string{
+		"a timer that never fires":    `addEventListener("input", () => setTimeout(() => {}, ` + stuck + `), { once: true })`,
+		"an earlier step's long poll": `addEventListener("click", () => setTimeout(() => fetch("/hangs").catch(() => {}), 800), { once: true })`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			tab := openDebounced(t, script)
+			receipt := call(t, tab, `saveAfter({ action: "open" }, { ...type("plain"), timeout: 100 })`, "ok 3/3")
+			if receipt.Flow.Steps[1].Settled == nil {
+				t.Error("the step does not say that it gave up")
+			}
+			wantSettled(t, call(t, tab, `saveAfter(type("plain", "again"))`, "ok 2/2"))
+		})
+	}
+}
+
+func TestAPageLoadBehindADebounceHoldsTheNextStepBack(t *testing.T) {
+	tab := openDebounced(t, `addEventListener("input", () => setTimeout(() => location.href = "/hangs", 50))`)
+	// The load never ends, so the page stays and the flow goes on after the hold, which is 2 s.
+	tab.Run(`addEventListener("input", () => setTimeout(() => { app.early = app.saved; stop(); }, 1200))`)
+	call(t, tab, `saveAfter(type("plain"))`, "ok 2/2")
+	expect(t, tab, `app.early === null`, true)
 }
 
 func TestAnyActionMayHaveADebounce(t *testing.T) {
@@ -106,16 +142,17 @@ func TestAWrongDebounceIsNamed(t *testing.T) {
 func TestOtherTimersDoNotHoldAStep(t *testing.T) {
 	const (
 		onInput = `addEventListener("input", () => %s)`
-		// The panel draws, and the highlight shows, after less than 50 ms. The engine's own timer has to work.
+		// The panel draws, and the highlight shows, after less than 50 ms.
 		ownStuck = `window.isStuck = (ms) => ms > 0 && ms < 40;`
 	)
-	for name, c := range map[string]struct{ first, then string }{
-		"the runtime's own":   {then: ownStuck},
-		"the same, monitored": {then: ownStuck + `{ const set = setTimeout; window.setTimeout = (run, ...rest) => set((...args) => run(...args), ...rest); }`},
-		"a long one":          {then: `window.isStuck = (ms) => ms === 1000;` + fmt.Sprintf(onInput, `setTimeout(() => {}, 1000)`)},
-		"a cleared one":       {then: fmt.Sprintf(onInput, `clearInterval(setTimeout(() => {}, `+stuck+`))`)},
-		"a click's":           {then: `addEventListener("click", () => setTimeout(() => {}, ` + stuck + `))`},
-		"turned off":          {first: `window.options = { debounce: 0 }`, then: fmt.Sprintf(onInput, `setTimeout(() => {}, `+stuck+`)`)},
+	for name, c := range map[string]struct{ first, then, field string }{
+		"the runtime's own":        {then: ownStuck},
+		"the same, monitored":      {then: ownStuck + `{ const set = setTimeout; window.setTimeout = (run, ...rest) => set((...args) => run(...args), ...rest); }`},
+		"a long one":               {then: `window.isStuck = (ms) => ms === 1000;` + fmt.Sprintf(onInput, `setTimeout(() => {}, 1000)`)},
+		"a cleared one":            {then: fmt.Sprintf(onInput, `clearInterval(setTimeout(() => {}, `+stuck+`))`)},
+		"a click's":                {then: `addEventListener("click", () => setTimeout(() => {}, ` + stuck + `))`},
+		"one of a field with none": {then: fmt.Sprintf(onInput, `setTimeout(() => {}, `+stuck+`)`), field: "impatient"},
+		"turned off":               {first: `window.options = { debounce: 0 }`, then: fmt.Sprintf(onInput, `setTimeout(() => {}, `+stuck+`)`)},
 		"a clock that typing starts": {then: `const tick = () => setTimeout(tick, 20);` +
 			fmt.Sprintf(onInput, `[tick(), setInterval(() => {}, 20)]`)},
 		"a clock that ticks during the step": {then: `let ms = 5; const tick = () => setTimeout(tick, ms); tick();` +
@@ -126,7 +163,7 @@ func TestOtherTimersDoNotHoldAStep(t *testing.T) {
 			tab.WaitUntil(`document.querySelector("[data-stepwell-ui]")`)
 			call(t, tab, `saveAfter(type("plain", "first"))`, "ok 2/2")
 			tab.Run(c.then + `; 0`)
-			call(t, tab, `saveAfter(type("plain"))`, "ok 2/2")
+			wantSettled(t, call(t, tab, `saveAfter(type(`+browser.Quote(cmp.Or(c.field, "plain"))+`))`, "ok 2/2"))
 		})
 	}
 }

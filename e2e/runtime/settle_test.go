@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/stepwell-run/stepwell/e2e/internal/browser"
+	"github.com/stepwell-run/stepwell/flows/page"
 )
 
 // Order A's editor is open when the flow opens order B. Without a record to
@@ -57,7 +58,12 @@ func TestClocksSpinnersAndOpenRequestsDoNotHoldAStep(t *testing.T) {
 		setInterval(() => clock.textContent = Date.now(), 10);
 		(function spin() { clock.style.rotate = performance.now() + "deg"; requestAnimationFrame(spin); })();
 		fetch("/hangs").catch(() => {}); 0`)
-	for _, step := range call(t, tab, changeB, "ok 4/4").Flow.Steps {
+	wantSettled(t, call(t, tab, changeB, "ok 4/4"))
+}
+
+func wantSettled(t *testing.T, receipt page.Receipt) {
+	t.Helper()
+	for _, step := range receipt.Flow.Steps {
 		if step.Settled != nil {
 			t.Errorf("step %d waited for the page to stop", step.Index)
 		}

@@ -58,8 +58,11 @@ type Activity struct {
 	// Requests are still pending and Failed have gone wrong, each as "POST /path".
 	Requests []string `json:"requests,omitempty"`
 	Failed   []string `json:"failed,omitempty"`
-	// Timers may be debounces. Each is its length in milliseconds.
-	Timers []float64 `json:"timers,omitempty"`
+	// Deferred are the pending requests that one of its own timers led to.
+	Deferred []string `json:"deferred,omitempty"`
+	// Debounce is the step's limit in milliseconds, while something that may be its debounce
+	// is pending: a timer, or a request behind a timer that is older than the step.
+	Debounce float64 `json:"debounce,omitempty"`
 	// Leaving is set once the browser has begun to load another document.
 	Leaving bool `json:"leaving,omitempty"`
 	// Routed is set once a link or a router has led somewhere, if only to where the page was.

@@ -13,6 +13,8 @@ const (
 	idleTimeout = 600.0
 	// requestTimeout is how long a step's own requests, or its page load, may take.
 	requestTimeout = 10 * second
+	// debounceGrace is how long timers may go on past a step's debounce. A hidden tab runs them a second apart.
+	debounceGrace = 2 * second
 	// pollInterval is the net for state that changes without a trace in the page.
 	pollInterval = 50.0
 )
@@ -43,21 +45,47 @@ func anyRequest(string) bool { return true }
 
 func isWrite(request string) bool { return !strings.HasPrefix(request, "GET ") }
 
-// awaitRequests waits for the step's debounces, the chosen ones of the requests that it began, and those they led to.
+// awaitRequests waits for the chosen ones of the requests that the step began, and those they led to.
 func (o *operation) awaitRequests(s *step, d *declaration, activity *bridge.Activity, chosen func(string) bool) *failure {
-	timeout := patience(s, d, requestTimeout) + slices.Max(append(activity.Timers, 0))
-	for deadline := o.now + timeout; !o.cancelled && (activity.Timers != nil || slices.ContainsFunc(activity.Requests, chosen)); *activity = o.settle(s) {
-		switch {
-		case o.now < deadline:
-		case activity.Requests == nil:
-			return fail(page.NotSettled, "its timers were still going after %s; if they do not matter, declare it with debounce: 0", inSeconds(timeout))
-		default:
-			return fail(page.NotSettled, "%s was still pending after %s", strings.Join(activity.Requests, ", "), inSeconds(timeout))
+	timeout := patience(s, d, requestTimeout)
+	for deadline := o.now + timeout; !o.cancelled && slices.ContainsFunc(activity.Requests, chosen); *activity = o.settle(s) {
+		if o.now >= deadline {
+			return stillPending(activity.Requests, timeout)
 		}
 		o.watch(deadline)
 	}
 	if o.cancelled {
 		return cancelled()
+	}
+	return nil
+}
+
+func stillPending(requests []string, timeout float64) *failure {
+	return fail(page.NotSettled, "%s was still pending after %s", strings.Join(requests, ", "), inSeconds(timeout))
+}
+
+func isDebouncing(activity bridge.Activity) bool {
+	return !activity.Leaving && (activity.Debounce > 0 || activity.Deferred != nil)
+}
+
+// awaitDebounce waits for what may still hand on the step's value. Only a request of its
+// own can fail it. The rest may as well be a clock or a poll, and is given up on.
+func (o *operation) awaitDebounce(s *step, d *declaration, activity *bridge.Activity) *failure {
+	timeout := activity.Debounce + patience(s, d, requestTimeout)
+	deadline, giveUp := o.now+timeout, o.now+activity.Debounce+debounceGrace
+	for ; isDebouncing(*activity); *activity = o.settle(s) {
+		switch {
+		case o.cancelled:
+			return cancelled()
+		case activity.Deferred != nil && o.now >= deadline:
+			return stillPending(activity.Deferred, timeout)
+		case activity.Deferred != nil:
+			giveUp = max(giveUp, o.now+debounceGrace)
+		case o.now >= giveUp:
+			s.Unsettled = true
+			return nil
+		}
+		o.watch(o.now + pollInterval)
 	}
 	return nil
 }

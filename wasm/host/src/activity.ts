@@ -15,12 +15,11 @@ const maxRequestChain = 4;
 /** The status of a request that the app may have given up on. Only for a read is that harmless. */
 const unwanted = -1;
 
-const start: Chain = { requests: 0, waited: 0 };
+const unclaimed: Chain = { step: 0, requests: 0, waited: 0 };
 
 export class Activity {
   /** The step's frames that have not run yet. */
   readonly frames = new Set<number>();
-  readonly requests = new Set<{ name: string; view: View }>();
   readonly debounces = new Debounces(
     () => this.#chainOfTimer(),
     (chain) => this.#goOn(chain),
@@ -33,11 +32,12 @@ export class Activity {
   readonly untrackedFrame = requestAnimationFrame.bind(globalThis);
   readonly untrackedFetch = fetch.bind(globalThis);
 
+  readonly #requests = new Set<{ name: string; view: View; chain: Chain }>();
   #open = false;
   #dispatching = false;
   #framesLeft = 0;
   #lastFrame = 0;
-  #chain = start;
+  #chain = unclaimed;
   #inOthersFrame = false;
   /** Requests that were not the step's and have just ended. The same one again is a poll. */
   readonly #polls = new Set<string>();
@@ -61,8 +61,7 @@ export class Activity {
     if (view === window) return;
     // A frame that is left never ends what it had going.
     view.addEventListener("pagehide", () => {
-      for (const request of this.requests) if (request.view === view) this.requests.delete(request);
-      this.debounces.drop(view);
+      for (const request of this.#requests) if (request.view === view) this.#requests.delete(request);
       this.frames.clear();
     });
   }
@@ -70,8 +69,8 @@ export class Activity {
   /** Runs a dispatch, and follows what begins from then until `pause`, with timers up to `debounce` long. */
   track<T>(dispatch: () => T, debounce: number): T {
     this.forget();
-    this.debounces.limit = debounce;
-    this.#reopen(start);
+    this.debounces.beginStep(debounce);
+    this.renew();
     this.#dispatching = true;
     try {
       return dispatch();
@@ -80,9 +79,25 @@ export class Activity {
     }
   }
 
+  /** Whether a request of the step's own is pending. */
+  get requesting(): boolean {
+    return [...this.#requests].some(({ chain }) => chain.step === this.debounces.step);
+  }
+
+  /** What is pending, as the engine's Activity has it. */
+  pending(): { requests: string[]; deferred: string[]; debounce?: number } {
+    const { step, limit, pending } = this.debounces;
+    const own = [...this.#requests].filter(({ chain }) => chain.step === step);
+    return {
+      requests: own.filter(({ chain }) => !chain.waited).map(({ name }) => name),
+      deferred: own.filter(({ chain }) => chain.waited).map(({ name }) => name),
+      debounce: pending || own.length < this.#requests.size ? limit : undefined,
+    };
+  }
+
   /** Counts frames and chains anew, for the next gesture of one dispatch. */
   renew(): void {
-    this.#reopen(start);
+    this.#reopen({ ...unclaimed, step: this.debounces.step });
   }
 
   pause(): void {
@@ -93,7 +108,7 @@ export class Activity {
 
   forget(): void {
     this.pause();
-    this.requests.clear();
+    this.#requests.clear();
     this.debounces.limit = 0;
     this.failed = [];
   }
@@ -108,7 +123,7 @@ export class Activity {
   #chainOfTimer(): Chain | undefined {
     if (this.#inOthersFrame) return undefined;
     if (this.#open) return this.#chain;
-    return this.operating && !this.debounces.limit ? start : undefined;
+    return this.operating && !this.debounces.limit ? unclaimed : undefined;
   }
 
   /** Something of the step's has ended. With its chain, what begins now is its successor. */
@@ -216,10 +231,10 @@ export class Activity {
       };
     }
     const follow = (): End => {
-      const request = { name, view };
-      if (this.#open) this.requests.add(request);
+      const request = { name, view, chain };
+      if (this.#open) this.#requests.add(request);
       return (status): void => {
-        if (!this.requests.delete(request)) return;
+        if (!this.#requests.delete(request)) return;
         if (status === 0 || (status === unwanted && !name.startsWith("GET "))) this.failed.push(`${name} (no answer)`);
         else if (Number(status) >= 400) this.failed.push(`${name} (${status})`);
         this.#goOn(chain);

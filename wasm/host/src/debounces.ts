@@ -7,14 +7,17 @@ import { around, reportingTo, type View } from "./wrap.ts";
 
 /** What has come between a gesture and something that it led to. */
 export interface Chain {
+  /** The number of the dispatch that began it, or 0 if none is known to have. */
+  step: number;
   requests: number;
-  /** The milliseconds that its timers asked for. A hidden tab takes longer. */
+  /** The milliseconds that its timers asked for, and that the last one did. */
   waited: number;
+  lastMs?: number;
 }
 
 interface Timer {
   ms: number;
-  view: View;
+  due: number;
   chain: Chain;
 }
 
@@ -23,10 +26,14 @@ const own: Own = "stepwell.timer";
 const slack = 1000;
 /** The least that a timer counts for, so that a fast clock soon uses up the slack. */
 const leastMs = 100;
+/** A timer that is so many milliseconds late will not come: its frame has gone, or it was cleared unseen. */
+const lostAfter = 1500;
 
 export class Debounces {
   /** The longest timer that the step waits for. With 0 it waits for none. */
   limit = 0;
+  /** Counts the dispatches. */
+  step = 1;
 
   readonly #timers = new Map<number, Timer>();
   readonly #chainNow: () => Chain | undefined;
@@ -40,9 +47,14 @@ export class Debounces {
     this.#onEnd = onEnd;
   }
 
-  /** The lengths of the timers that the step has to wait for. */
-  pending(): number[] {
-    return [...this.#timers.values()].filter((timer) => this.#holds(timer)).map(({ ms }) => ms);
+  beginStep(limit: number): void {
+    this.limit = limit;
+    this.step++;
+    for (const [id, { due }] of this.#timers) if (performance.now() > due + lostAfter) this.#timers.delete(id);
+  }
+
+  get pending(): boolean {
+    return [...this.#timers.values()].some((timer) => this.#holds(timer));
   }
 
   /** An interval counts until its first tick, which is how RxJS debounces. */
@@ -53,7 +65,7 @@ export class Debounces {
         if (typeof run !== "function" || args[0] === own) return original(run, ms, ...args);
         const callback = reportingTo(view, () => run.apply(view, args));
         const id = original(() => this.#fire(offset + id, callback), ms);
-        this.#add(offset + id, Number(ms) || 0, view);
+        this.#add(offset + id, Number(ms) || 0);
         return id;
       };
     }
@@ -62,14 +74,13 @@ export class Debounces {
     }
   }
 
-  drop(view: View): void {
-    for (const [id, timer] of this.#timers) if (timer.view === view) this.#timers.delete(id);
-  }
-
-  #add(id: number, ms: number, view: View): void {
+  #add(id: number, ms: number): void {
     const chain = this.#running ? this.#running.chain : this.#chainNow();
     if (!chain || chain.waited > this.limit + slack) return;
-    this.#timers.set(id, { ms, view, chain: { ...chain, waited: chain.waited + Math.max(ms, leastMs) } });
+    // What was there before the step and repeats itself is a clock or a poll.
+    if (chain.step !== this.step && ms === chain.lastMs && ms >= leastMs) return;
+    const waited = chain.waited + Math.max(ms, leastMs);
+    this.#timers.set(id, { ms, due: performance.now() + ms, chain: { ...chain, waited, lastMs: ms } });
   }
 
   #fire(id: number, callback: () => void): void {

@@ -35,7 +35,7 @@ export class Pace {
   /** Whether the last gesture shows already, as it does where rendering takes a microtask. Then the next need not wait. */
   async isDrawn(shows: () => boolean): Promise<boolean> {
     await undefined;
-    return performance.now() - this.#settledAt < maxStreak && !this.#activity.requests.size && shows();
+    return performance.now() - this.#settledAt < maxStreak && !this.#activity.requesting && shows();
   }
 
   /** Waits until `look` finds something. Its patience, in milliseconds, starts anew while a request is pending. */
@@ -45,7 +45,7 @@ export class Pace {
       await this.settle();
       const found = look();
       if (found) return found;
-      if (this.#activity.requests.size) since = performance.now();
+      if (this.#activity.requesting) since = performance.now();
       else if (late) return undefined;
     }
   }

@@ -44,9 +44,11 @@ export function operationHandlers(
   const busy = (): object => {
     activity.pause();
     courier.sense();
+    const { requests, deferred, debounce } = activity.pending();
     return {
-      requests: some([...activity.requests].map(({ name }) => name)),
-      timers: lookout.leaving ? undefined : some(activity.debounces.pending()),
+      requests: some(requests),
+      deferred: some(deferred),
+      debounce,
       failed: some(activity.failed),
       leaving: lookout.leaving || undefined,
       routed: lookout.routed || undefined,
