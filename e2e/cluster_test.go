@@ -59,7 +59,8 @@ func TestAClusterLosesNothingWhenNodesAndTheDatabaseFail(t *testing.T) {
 	load := startClusterLoad(c)
 	defer load.stop()
 	rounds, began := 0, time.Now()
-	for ; load.next.Load() < runs && !t.Failed() || rounds == 0; rounds++ {
+	// By chance, a round may catch no call under way.
+	for ; !t.Failed() && (load.next.Load() < runs || c.world.repeats() == 0 && rounds < 3); rounds++ {
 		for range lull {
 			c.amidWork()
 		}

@@ -120,12 +120,22 @@ func TestAWorkerThatLostItsLeaseCannotWrite(t *testing.T) {
 	old := paused.open(t, runs.Options{Lease: time.Hour})
 	id := old.Start(paused.snapshot(0), `{}`)
 	<-started
-	outliveLeases(t, old)
+	wakeUp := sync.OnceFunc(func() { close(wake) })
+	defer wakeUp() // or a failed test could not close the old engine
+	var inherited atomic.Bool
 	heir := runstest.Open(t, old.DB, runs.Options{}, worker("heir", func() {
 		// The old worker wakes while the run is Running again, so only the epoch keeps it out.
-		close(wake)
+		inherited.Store(true)
+		wakeUp()
 		old.Engine.Close(t.Context())
 	}).register)
+	// The old engine renews its lease whenever it finds it over before the heir does.
+	heir.Eventually("the heir has the run", func() bool {
+		must(t, old.DB.Write(old.Ctx, func(tx *store.Tx) error {
+			return tx.Send(`UPDATE runs SET due_at = 1 WHERE id = $1 AND epoch = 1`, id)
+		}))
+		return inherited.Load()
+	})
 	heir.Settle(id)
 	heir.Answer(id, heir.Inputs(id)[0].ID, `"x"`)
 	wantEnd(t, heir.Settle(id), runs.Succeeded, `"heir"`)
